@@ -1,0 +1,52 @@
+#include "base/csv_text.h"
+
+#include <inttypes.h>
+
+static bool is_one_of(char byte, const char *set)
+{
+    return byte != '\0' && strchr(set, byte);
+}
+
+bool rt_csv_is_formula(const char *text, size_t size)
+{
+    if (size == 0 || !is_one_of(text[0], "=+-@\t\r"))
+        return false;
+    for (size_t i = 0; i < size; i++)
+        if (!is_one_of(text[i], "0123456789 +-.,()/"))
+            return true;
+    return false;
+}
+
+static void append_cell(GString *out, const char *text, size_t size, bool escape_formulas, char end)
+{
+    bool quoted = false;
+    for (size_t i = 0; i < size && !quoted; i++)
+        quoted = is_one_of(text[i], ",\"\r\n");
+
+    if (quoted)
+        g_string_append_c(out, '"');
+    if (escape_formulas && rt_csv_is_formula(text, size))
+        g_string_append_c(out, '\'');
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '"')
+            g_string_append_c(out, '"');
+        g_string_append_c(out, text[i]);
+    }
+    if (quoted)
+        g_string_append_c(out, '"');
+    g_string_append_c(out, end);
+}
+
+void rt_csv_append(GString *out, const char *text, bool escape_formulas, char end)
+{
+    append_cell(out, text, text ? strlen(text) : 0, escape_formulas, end);
+}
+
+void rt_csv_append_reject(GString *out, const RtReject *reject)
+{
+    rt_csv_append(out, reject->input, true, ',');
+    g_string_append_printf(out, "%" PRIu64 ",", reject->line);
+    rt_csv_append(out, reject->column, true, ',');
+    rt_csv_append(out, reject->reason, true, ',');
+    append_cell(out, reject->row, reject->row_size, true, '\n');
+}

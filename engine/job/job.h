@@ -1,0 +1,276 @@
+/* A job as loaded: checked, with defaults filled in and parameters replaced. Immutable. */
+#pragma once
+
+#include "base/row.h"
+#include "rowtree.h"
+
+#include <libxml/xmlschemas.h>
+
+typedef struct RtColumn RtColumn;
+typedef struct RtInput RtInput;
+typedef struct RtPlan RtPlan;
+
+typedef enum { RT_FORMAT_CSV, RT_FORMAT_FIXED, RT_FORMAT_XML, RT_FORMAT_WHOLE } RtFormat;
+
+/* Paths */
+
+typedef struct {
+    const char *name; /* with its prefix, as written */
+    const char *uri;  /* NULL: no namespace */
+    const char *local;
+} RtName;
+
+typedef struct {
+    RtName name;
+    const char *value;
+} RtFixedAttribute;
+
+typedef struct {
+    RtName name;
+    GArray *fixed; /* RtFixedAttribute */
+} RtStep;
+
+typedef struct {
+    GArray *steps;    /* RtStep, from the root */
+    RtName attribute; /* its name is NULL if the path ends at an element */
+} RtPath;
+
+/* Columns */
+
+typedef enum {
+    RT_SOURCE_READ,      /* the reader fills it */
+    RT_SOURCE_CONSTANT,  /* `constant` */
+    RT_SOURCE_FILE_NAME, /* _input */
+    RT_SOURCE_SQL,       /* `sql` */
+    RT_SOURCE_LOOKUP,    /* the one value of `twin`, in another input, among the joined rows */
+    RT_SOURCE_FORMATTED, /* `twin`, a date of this input, in its write-format */
+} RtSource;
+
+typedef enum {
+    RT_TYPE_TEXT,
+    RT_TYPE_DATE,
+    RT_TYPE_DATETIME,
+    RT_TYPE_DECIMAL,
+    RT_TYPE_INTEGER,
+    RT_TYPE_BOOLEAN,
+} RtType;
+
+typedef enum { RT_ROUND_NEVER, RT_ROUND_HALF_UP, RT_ROUND_HALF_EVEN } RtRound;
+
+typedef enum {
+    RT_TOO_LONG_ERROR,
+    RT_TOO_LONG_KEEP_LEFT,
+    RT_TOO_LONG_KEEP_RIGHT,
+    RT_TOO_LONG_KEEP_MIDDLE,
+    RT_TOO_LONG_KEEP_ALL,
+} RtTooLong;
+
+/* What turns a cell's text into its value. A typed value is canonical: 1234.50, 2026-12-24. */
+typedef struct {
+    RtType type;
+    const char *date_format;  /* or NULL */
+    const char *write_format; /* or NULL */
+    const char *decimal;
+    const char *thousands; /* or NULL */
+    int scale;             /* -1: as it comes */
+    RtRound round;
+    unsigned implied_scale;
+    bool overpunch;
+    bool required;
+    const char *fallback; /* `default`, or NULL */
+    size_t max_length;    /* 0: none */
+    RtTooLong too_long;
+    GHashTable *map; /* from → to, both in NFC; or NULL */
+    bool keep_unmapped;
+    bool summed; /* a total adds it up, so even untyped it must be a plain number */
+} RtRules;
+
+typedef enum { RT_ALIGN_LEFT, RT_ALIGN_RIGHT, RT_ALIGN_CENTER } RtAlign;
+
+/* A place in a fixed-width row. */
+typedef struct {
+    size_t size;
+    const char *pad; /* one character */
+    RtAlign align;
+    RtTooLong too_long;
+} RtLayout;
+
+typedef struct {
+    const char *name;       /* as SQLite words it: "price" or "products.name" */
+    const RtColumn *column; /* of the expression's own input; a look-up if need be */
+} RtOperand;
+
+typedef struct {
+    const char *text;
+    GArray *operands; /* RtOperand */
+} RtSql;
+
+typedef enum { RT_AS_TEXT, RT_AS_XML, RT_AS_CDATA } RtAs;
+typedef enum { RT_BLANK_OMIT, RT_BLANK_KEEP, RT_BLANK_NIL } RtBlank;
+
+struct RtColumn {
+    size_t index; /* of its cell in a row */
+    const char *name;
+    const RtInput *input;
+    unsigned line; /* in the job */
+
+    RtSource source;
+    const char *constant;
+    RtSql *sql;
+    const RtColumn *twin;
+    RtRules rules;
+    const RtColumn *shown; /* what output takes for it: itself, or its formatted twin */
+
+    RtLayout layout; /* fixed-width input */
+    RtPath *path;    /* where it is read (XML input), else where it is written; or NULL */
+    bool key;
+    bool trigger;
+
+    RtAs as;
+    RtBlank empty;
+    RtBlank null;
+    bool in_content;   /* the plan writes it inside an element */
+    bool in_attribute; /* the plan writes it inside an attribute */
+};
+
+/* Inputs */
+
+/* `column`, of a trailer, must equal the number of rows or, if `summed` is set, its sum. */
+typedef struct {
+    const RtColumn *column;
+    const RtColumn *summed;
+} RtControlTotal;
+
+/* <record>: one kind of line in a file that mixes several. */
+typedef struct {
+    const char *tag;
+    bool is_row;
+    GPtrArray *columns; /* RtColumn that are read, in order */
+    GArray *controls;   /* RtControlTotal */
+} RtRecordKind;
+
+typedef struct {
+    const RtColumn *child;
+    const RtColumn *parent;
+} RtJoinKey;
+
+struct RtInput {
+    size_t index;
+    RtInputInfo info;
+    unsigned line;
+    RtFormat format;
+    GPtrArray *columns; /* all its RtColumn, each after those that it is made from */
+    GPtrArray *read;    /* those that the reader fills, in the job's order; names may repeat */
+
+    const char *encoding;  /* a name that iconv knows */
+    const char *null_text; /* or NULL */
+    size_t max_row;
+    bool header;
+    bool trim;
+    bool wants_others; /* the output writes the columns that the job does not name */
+
+    char separator; /* CSV; 0: find it */
+    char quote;     /* CSV; 0: none */
+    bool pad_short_rows;
+    const char *newline; /* fixed width; NULL: LF, CRLF or CR; empty: none */
+    bool width_in_bytes;
+    GPtrArray *kinds; /* RtRecordKind; empty if all rows are alike */
+    bool qualified;   /* whole files */
+
+    RtSql *where;          /* or NULL */
+    const RtInput *parent; /* NULL for the first input only; it stands before its children */
+    GArray *on;            /* RtJoinKey */
+    bool required;
+    const char *file; /* a table's absolute path, or NULL */
+};
+
+/* Output */
+
+typedef enum {
+    RT_PIECE_TEXT,
+    RT_PIECE_COLUMN,
+    RT_PIECE_NOW, /* `text` is a strftime format, or NULL */
+    RT_PIECE_ID,
+    RT_PIECE_INPUT,
+    RT_PIECE_TOTAL,       /* templates only */
+    RT_PIECE_POSITION,    /* templates only */
+    RT_PIECE_CELL_NUMBER, /* %% */
+    RT_PIECE_CELL_NAME,   /* %@ */
+    RT_PIECE_INPUT_STEM,  /* %f */
+} RtPieceKind;
+
+/* A part of a pattern, or of a text or attribute in the plan. */
+typedef struct {
+    RtPieceKind kind;
+    const char *text;       /* not escaped */
+    const RtColumn *column; /* the one to write: `shown` is applied already */
+    size_t total;           /* among the totals of the innermost scope */
+} RtPiece;
+
+/* One cell of the output record. */
+typedef struct {
+    const char *name;
+    const RtColumn *passes; /* NULL for a document */
+    size_t holder;          /* as in RtRecordCell */
+} RtOutputCell;
+
+/* A column of fixed-width or CSV output. */
+typedef struct {
+    const char *name;
+    const RtColumn *column; /* of the first input; NULL stands for the other fields */
+    RtLayout layout;
+} RtField;
+
+typedef enum { RT_INVALID_ERROR, RT_INVALID_DROP, RT_INVALID_REPLACE } RtInvalidChars;
+typedef enum { RT_COMPRESS_NONE, RT_COMPRESS_GZIP, RT_COMPRESS_ZIP } RtCompress;
+
+typedef struct {
+    RtFormat format;
+    GArray *pattern;        /* RtPiece; its columns are the first input's */
+    GArray *cells;          /* RtOutputCell */
+    GPtrArray *record_keys; /* RtColumn of the first input: a change starts a new record */
+    bool record_per_row;
+    bool skip_empty;
+    uint64_t max_rows;  /* 0: none */
+    uint64_t max_bytes; /* 0: none */
+    RtCompress compress;
+    const char *encoding; /* a name that iconv knows */
+    const char *newline;  /* the characters themselves */
+
+    RtPlan *plan;       /* XML only, like the rest of this group */
+    const char *indent; /* one level; NULL: all on one line */
+    bool pair_empty_tags;
+    RtInvalidChars invalid_chars;
+    const char *doctype;    /* the whole declaration, or NULL */
+    GHashTable *namespaces; /* prefix ("" for the default) → URI, as the roots declare them */
+    xmlSchema *schema;      /* or NULL */
+
+    GArray *fields; /* RtField; fixed width and CSV only, like the rest of this group */
+    bool header;
+    bool width_in_bytes;
+    const char *decimal;
+    const char *thousands; /* or NULL */
+    char separator;
+    char quote;            /* 0: none */
+    const char *null_text; /* or NULL */
+    uint64_t flush_rows;   /* 0: never */
+} RtOutput;
+
+struct RtJob {
+    RtJobInfo info;
+    const char *path;
+    GHashTable *params; /* name → value */
+    GPtrArray *inputs;  /* RtInput */
+    GPtrArray *columns; /* RtColumn of all the inputs, by index */
+    RtOutput output;
+    /* <index>, as a job of its own. Its input's columns are named as this job's record_columns, or
+     * _input. NULL if there is none. */
+    RtJob *index;
+
+    bool rejects_rows;    /* on-error="reject" */
+    bool groups_anywhere; /* group="anywhere" */
+    bool uses_id;         /* {id()} needs all the input before the first document */
+
+    gatomicrefcount references;
+    GPtrArray *owned; /* the loader's own: frees all of the above */
+};

@@ -1,0 +1,4 @@
+engine_sources += files(
+  'plan.c',
+  'stage.c',
+)

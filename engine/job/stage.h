@@ -1,0 +1,60 @@
+/* What the parts of a run have in common: the context they share, and how rows pass between them.
+ *
+ * Functions here that return bool say whether the run goes on. */
+#pragma once
+
+#include "job/job.h"
+
+typedef struct {
+    const RtJob *job;
+    RtSink *sink;
+    const char *scratch_folder;
+    RtReport report;
+    GPtrArray *warnings;
+    bool stopped;
+    /* A bad row takes its whole document with it, so it must reach the writer. */
+    bool bad_rows_travel;
+    bool skipping;          /* rt_run_skip() is on: bad rows go unreported */
+    bool skipped_rows;      /* and it has dropped some */
+    const char *input_name; /* the first input's first file */
+    GDateTime *started;     /* {now()} */
+    GChecksum *digest;      /* of the job and its inputs' bytes, if it uses {id()} */
+} RtContext;
+
+void rt_context_init(RtContext *context, const RtJob *job, RtSink *sink,
+                     const char *scratch_folder);
+void rt_context_clear(RtContext *context);
+
+/* Fails the run whatever on-error says, and takes the error. */
+bool rt_stop(RtContext *context, GError *error);
+/* The same for a fault in an input, which is listed among the rejects too. `column` may be NULL. */
+bool rt_stop_at(RtContext *context, const RtOrigin *origin, const char *column, const char *format,
+                ...) G_GNUC_PRINTF(4, 5);
+/* Reports a bad row, unless it is bad already, and marks it so. `column` may be NULL. */
+bool rt_reject(RtContext *context, RtRow *row, const char *column, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+/* Only the first few warnings are kept. Line 0 is none. */
+void rt_warn(RtContext *context, const char *file, uint64_t line, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+typedef struct RtStage RtStage;
+struct RtStage {
+    /* Takes a row, and passes it on now or later. */
+    bool (*row)(RtStage *stage, RtRow *row);
+    /* Passes on what it holds, then finishes the next stage. */
+    bool (*finish)(RtStage *stage);
+    /* Frees this stage only. */
+    void (*free)(RtStage *stage);
+};
+
+/* Looks at a row once its values are known. It may change cells, and may reject the row. */
+typedef struct RtCheck RtCheck;
+struct RtCheck {
+    bool (*row)(RtCheck *check, RtRow *row);
+    void (*free)(RtCheck *check);
+};
+
+static inline bool rt_pass_on(const RtContext *context, RtStage *next, RtRow *row)
+{
+    return (row->bad && !context->bad_rows_travel) || next->row(next, row);
+}

@@ -1,0 +1,30 @@
+glib = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')
+engine_dependencies = [
+  glib,
+  cc.find_library('csv'),
+  dependency('gmp'),
+  dependency('libarchive'),
+  dependency('libxml-2.0', include_type: 'system'),
+  dependency('libxxhash'),
+  dependency('sqlite3'),
+  dependency('threads'),
+  dependency('zlib'),
+]
+
+engine_sources = []
+subdir('base')
+subdir('job')
+subdir('read')
+subdir('relate')
+subdir('write')
+subdir('sink')
+
+engine_library = static_library('engine', engine_sources,
+  dependencies: engine_dependencies,
+  gnu_symbol_visibility: 'hidden',
+)
+engine = declare_dependency(
+  link_with: engine_library,
+  include_directories: '.',
+  dependencies: engine_dependencies,
+)

@@ -1,0 +1,9 @@
+/* Turns a document from UTF-8 into the job's encoding. */
+#pragma once
+
+#include "base/outlet.h"
+#include "job/job.h"
+
+/* In XML, a character that the encoding lacks becomes a decimal reference. Each write is passed on
+ * before it returns. With `continues` there is no byte-order mark. */
+RtOutlet *rt_encoder_new(const RtOutput *output, bool continues, RtOutlet *next);

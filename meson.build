@@ -1,0 +1,19 @@
+project('rowtree', 'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DRT_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wmissing-prototypes',
+  language: 'c',
+)
+
+subdir('engine')
+subdir('fs')
+subdir('tests')

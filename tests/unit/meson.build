@@ -1,0 +1,11 @@
+check = dependency('check', required: false, disabler: true)
+
+unit_tests = [
+  'row',
+]
+
+foreach name : unit_tests
+  test(name, executable('test_' + name, 'test_' + name + '.c', 'main.c',
+    dependencies: [engine, check],
+  ), timeout: 300)
+endforeach
