@@ -1,2 +1,4 @@
 fs_sources += files(
+  'main.c',
+  'options.c',
 )

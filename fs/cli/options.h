@@ -1,0 +1,38 @@
+/* What the subcommands share: reading their words, loading the job, and speaking to the user. */
+#pragma once
+
+#include "cli/commands.h"
+#include "rowtree.h"
+
+enum { ANY_NUMBER = -1 };
+
+typedef struct {
+    const char *operands; /* as --help shows them: "JOB [INPUT...]" */
+    int least;
+    int most; /* or ANY_NUMBER */
+    const char *summary;
+    const char *example; /* one command line */
+    /* May be NULL. Take text as G_OPTION_ARG_FILENAME, which does not depend on the locale. */
+    const GOptionEntry *options;
+    GStrv *params; /* unless NULL, the command takes --param, and this receives them */
+} Usage;
+
+/* Returns the operands, or NULL after a message: exit with EXIT_USAGE then. --help exits here. */
+GStrv parse_words(const Usage *usage, int argc, char **argv);
+/* Says what is wrong with the command line and where help is. Returns EXIT_USAGE. */
+ExitStatus usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Prints the job's warnings. Returns NULL after a message: exit with EXIT_USAGE then. */
+RtJob *load_job(const char *path, GStrv params);
+RtJob *load_reversed_job(const char *path, GStrv params);
+
+/* Each prints one line on standard error. The text must be printable already. */
+void print_error(const char *message);
+void print_warning(const char *message);
+/* Prints the error. Returns EXIT_USAGE for RT_ERROR_JOB, and EXIT_FAILED for any other. */
+ExitStatus report_error(const GError *error);
+
+/* The status of several runs: a failure outranks rejected rows. */
+ExitStatus worse_status(ExitStatus a, ExitStatus b);
+/* Flushes standard output. Returns `status`, or EXIT_FAILED after a message if output was lost. */
+ExitStatus finish_output(ExitStatus status);
