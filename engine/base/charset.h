@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <iconv.h>
 #include <stdbool.h>
 
 /* iconv's name for an IANA name or for "locale"; NULL if it has none. The result is never freed. */
@@ -12,6 +13,11 @@ bool rt_charset_suits_xml(const char *charset, const char *name);
 /* Whether a row's bytes are the same wherever it stands: no shift state outlasts a character. */
 bool rt_charset_is_stateless(const char *charset);
 
+/* Appends `text` as converted or, if it is NULL, the bytes that return to the first shift state. */
+bool rt_iconv_append(iconv_t converter, const char *text, size_t size, GString *out);
+/* Readies an encoder for the middle of a file: in its first shift state, but past any mark. */
+void rt_iconv_skip_mark(iconv_t encoder);
+
 /* For one thread. */
 typedef struct RtRepertoire RtRepertoire;
 
@@ -21,3 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RtRepertoire, rt_repertoire_free)
 
 /* The first character of UTF-8 `text` that would not read back as itself, or NULL. */
 const char *rt_repertoire_find_missing(RtRepertoire *repertoire, const char *text, size_t size);
+/* Appends `text` with a decimal reference in place of each such character. */
+void rt_repertoire_escape(RtRepertoire *repertoire, const char *text, size_t size, GString *out);
+/* How many bytes `text` takes, with its shifts out and back in. It has no missing character. */
+size_t rt_repertoire_measure(RtRepertoire *repertoire, const char *text, size_t size);

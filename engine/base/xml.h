@@ -10,6 +10,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
 /* Call before any use of libxml2, from any thread. From then on it opens local files only. */
 void rt_xml_init(void);
 
+/* What libxml2 says is wrong, as one printable line with no full stop. Free it. */
+char *rt_xml_reason(const xmlError *fault);
+
 /* Fails with RT_ERROR_JOB, at the schema's own file and line. Free with xmlSchemaFree(). */
 xmlSchema *rt_xml_load_schema(const char *path, GError **error);
 

@@ -1,2 +1,4 @@
 engine_sources += files(
+  'compress.c',
+  'encode.c',
 )
