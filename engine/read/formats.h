@@ -1,0 +1,11 @@
+/* The reader of each format. Each takes over `rows`, and clears it when it is freed. */
+#pragma once
+
+#include "read/csv_scan.h"
+#include "read/rows.h"
+
+/* With no `scan`, libcsv reads every row. */
+RtReader *rt_csv_reader_new(const RtRows *rows, RtScan scan);
+RtReader *rt_fixed_reader_new(const RtRows *rows);
+RtReader *rt_xml_reader_new(const RtRows *rows);
+RtReader *rt_whole_reader_new(const RtRows *rows, const char *path);
