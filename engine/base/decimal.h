@@ -6,6 +6,8 @@
 bool rt_decimal_is_plain(RtCell text);
 /* Below, equal to or above zero, as strcmp. Both are plain numbers. */
 int rt_decimal_compare(RtCell a, RtCell b);
+/* Appends the result for two plain numbers, with every decimal. `operation` is '+', '-' or '*'. */
+void rt_decimal_calculate(RtCell a, char operation, RtCell b, GString *out);
 
 typedef struct RtSum RtSum;
 

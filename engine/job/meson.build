@@ -1,4 +1,7 @@
 engine_sources += files(
   'plan.c',
   'stage.c',
+  'typed.c',
+  'typed_date.c',
+  'typed_number.c',
 )

@@ -1,2 +1,4 @@
 engine_sources += files(
+  'maker.c',
+  'values.c',
 )

@@ -1,0 +1,311 @@
+#include "base/sql_text.h"
+
+#include "base/decimal.h"
+#include "base/error.h"
+
+enum { LONGEST_SOURCE = 65536, DEEPEST_NESTING = 50 };
+
+typedef enum { END, SIGN, KEYWORD, NAME, PARAM, NUMBER, STRING } TokenKind;
+
+typedef struct {
+    TokenKind kind;
+    const char *text;
+    size_t size;
+} Token;
+
+typedef struct {
+    const Token *at; /* there is an END before the first token and after the last */
+    const RtOperandKind *kinds;
+    RtSqlText *sql;
+    unsigned depth;
+    GError **error;
+} Rewriter;
+
+/* `words` is a list in which each one has a space on either side. */
+static bool is_one_of(const Token *token, const char *words)
+{
+    if (token->kind != SIGN && token->kind != KEYWORD && token->kind != NAME)
+        return false;
+    g_autofree char *word = g_ascii_strdown(token->text, (gssize)token->size);
+    g_autofree char *spaced = g_strconcat(" ", word, " ", NULL);
+    return strstr(words, spaced) != NULL;
+}
+
+/* Tokens */
+
+static const char keywords[] = " and as between case collate current_date current_time "
+                               "current_timestamp distinct else end escape false from glob in is "
+                               "isnull like not notnull null or select then true when ";
+
+static const char *skip_word(const char *at)
+{
+    while (g_ascii_isalnum(*at) || *at == '_' || *at == '$' || (unsigned char)*at >= 0x80)
+        at++;
+    return at;
+}
+
+static const char *skip_number(const char *at)
+{
+    at += strspn(at, "0123456789.");
+    if (g_ascii_tolower(at[0]) == 'e' && (at[1] == '+' || at[1] == '-'))
+        at += 2;
+    return skip_word(at);
+}
+
+static char closing_quote(char opening)
+{
+    return (char)(opening == '[' ? ']' : opening);
+}
+
+/* NULL if the quote never closes. */
+static const char *skip_quoted(const char *at)
+{
+    char quote = closing_quote(*at);
+    do
+        at = strchr(at + 1, quote);
+    while (at && *++at == quote);
+    return at;
+}
+
+static const char *skip_blanks(const char *at)
+{
+    for (;;) {
+        at += strspn(at, " \t\r\n\f");
+        const char *comment_end = g_str_has_prefix(at, "/*") ? strstr(at + 2, "*/") : NULL;
+        if (comment_end)
+            at = comment_end + 2;
+        else if (g_str_has_prefix(at, "--"))
+            at += strcspn(at, "\n");
+        else
+            return at;
+    }
+}
+
+/* Returns the token's end, or NULL if it is a quote that never closes. */
+static const char *scan(const char *at, TokenKind *kind)
+{
+    bool blob = g_ascii_tolower(at[0]) == 'x' && at[1] == '\'';
+    if (blob || strchr("'\"`[", *at)) {
+        *kind = blob || *at == '\'' ? STRING : NAME;
+        return skip_quoted(at + blob);
+    }
+    if (g_ascii_isdigit(at[*at == '.'])) {
+        *kind = NUMBER;
+        return skip_number(at);
+    }
+    if (*at != '$' && skip_word(at + (*at == ':')) > at + (*at == ':')) {
+        *kind = *at == ':' ? PARAM : NAME;
+        return skip_word(at + 1);
+    }
+    *kind = SIGN;
+    return at + 1 + (strchr("<>=!|-", *at) ? strspn(at + 1, "<>=|") : 0);
+}
+
+static bool split(const char *source, GArray *tokens, GError **error)
+{
+    Token end = {END, "", 0};
+    g_array_append_val(tokens, end);
+    for (const char *at = skip_blanks(source); *at;) {
+        Token token = {.text = at};
+        const char *after = scan(at, &token.kind);
+        if (!after)
+            return rt_fail(error, RT_ERROR_JOB, "the quote %c never closes", *at);
+        token.size = (size_t)(after - at);
+        if (is_one_of(&token, keywords))
+            token.kind = KEYWORD;
+        if (is_one_of(&token, " ; ? @ $ # select "))
+            return rt_fail(error, RT_ERROR_JOB,
+                           "%.*s cannot stand here; write one expression, with :NAME for a "
+                           "parameter",
+                           (int)token.size, at);
+        g_array_append_val(tokens, token);
+        at = skip_blanks(after);
+    }
+    g_array_append_val(tokens, end);
+    return true;
+}
+
+/* Terms: a literal, a variable, a call, a group in brackets, or CASE up to its END. */
+
+static void copy_token(Rewriter *rewriter)
+{
+    g_string_append_len(rewriter->sql->text, rewriter->at->text, (gssize)rewriter->at->size);
+    g_string_append_c(rewriter->sql->text, ' ');
+    rewriter->at++;
+}
+
+static void append_unquoted(GString *name, const Token *token)
+{
+    bool quoted = strchr("\"`[", token->text[0]) != NULL;
+    for (size_t i = quoted; i < token->size - quoted; i++) {
+        g_string_append_c(name, token->text[i]);
+        i += quoted && token->text[i] == closing_quote(token->text[0]);
+    }
+}
+
+static guint number_of(GPtrArray *names, const char *name)
+{
+    guint number = names->len;
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &number))
+        g_ptr_array_add(names, g_strdup(name));
+    return number;
+}
+
+static RtOperandKind rewrite_operand(Rewriter *rewriter)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    append_unquoted(name, rewriter->at++);
+    while (is_one_of(rewriter->at, " . ") &&
+           (rewriter->at[1].kind == NAME || rewriter->at[1].kind == KEYWORD)) {
+        g_string_append_c(name, '.');
+        append_unquoted(name, rewriter->at + 1);
+        rewriter->at += 2;
+    }
+    guint number = number_of(rewriter->sql->operands, name->str);
+    RtOperandKind kind = rewriter->kinds ? rewriter->kinds[number] : RT_OPERAND_TEXT;
+    g_string_append_printf(rewriter->sql->text,
+                           kind == RT_OPERAND_TEXT ? "CAST(?%u AS TEXT) " : "?%u ", 2 * number + 1);
+    return kind;
+}
+
+static void rewrite_param(Rewriter *rewriter)
+{
+    g_autofree char *name = g_strndup(rewriter->at->text + 1, rewriter->at->size - 1);
+    g_string_append_printf(rewriter->sql->text, "?%u ",
+                           2 * number_of(rewriter->sql->params, name) + 2);
+    rewriter->at++;
+}
+
+static bool starts_number(const Token *token)
+{
+    bool follows_term =
+        is_one_of(token - 1, " ) end null true false ") ||
+        (token[-1].kind != END && token[-1].kind != SIGN && token[-1].kind != KEYWORD);
+    return token->kind == NUMBER ||
+           (!follows_term && is_one_of(token, " - ") && token[1].kind == NUMBER);
+}
+
+/* Returns whether it made the number text, to keep its decimals exact. */
+static bool rewrite_number(Rewriter *rewriter, bool listed)
+{
+    const char *sign = rewriter->at->kind == SIGN ? "-" : "";
+    const Token *token = rewriter->at + strlen(sign);
+    RtCell number = {token->text, token->size};
+    bool exact = !listed && rt_decimal_is_plain(number) && memchr(number.text, '.', number.size);
+    g_string_append_printf(rewriter->sql->text, exact ? "'%s%.*s' " : "%s%.*s ", sign,
+                           (int)number.size, number.text);
+    rewriter->at = token + 1;
+    return exact;
+}
+
+static bool rewrite_terms(Rewriter *rewriter, const char *closer, bool listed, bool *has_number);
+
+/* From the opening token up to `closer`. */
+static bool rewrite_group(Rewriter *rewriter, const char *closer, bool *has_number)
+{
+    if (++rewriter->depth > DEEPEST_NESTING)
+        return rt_fail(rewriter->error, RT_ERROR_JOB,
+                       "it nests more than %d deep; compute a part in a column of its own",
+                       DEEPEST_NESTING);
+    bool listed = is_one_of(rewriter->at - 1, " in ");
+    copy_token(rewriter);
+    if (!rewrite_terms(rewriter, closer, listed, has_number))
+        return false;
+    if (rewriter->at->kind == END)
+        return rt_fail(rewriter->error, RT_ERROR_JOB, "a closing%sis missing", closer);
+    copy_token(rewriter);
+    rewriter->depth--;
+    return true;
+}
+
+static bool rewrite_call(Rewriter *rewriter, bool *has_number)
+{
+    const Token *name = rewriter->at;
+    size_t start = rewriter->sql->text->len;
+    copy_token(rewriter);
+    if (!rewrite_group(rewriter, " ) ", has_number))
+        return false;
+    if (*has_number && is_one_of(name, " abs max min nullif "))
+        g_string_insert(rewriter->sql->text, (gssize)start, "number_");
+    *has_number |= is_one_of(name, " decimal_add decimal_sub decimal_mul ");
+    return true;
+}
+
+/* Some of these words only ask for a truth value, which the collation leaves as it is. */
+static bool is_compared(const Token *before, const Token *after)
+{
+    return is_one_of(before, " < <= > >= = == <> != is not from between and case when ") ||
+           is_one_of(after, " < <= > >= = == <> != is not in between when ");
+}
+
+static bool rewrite_term(Rewriter *rewriter, bool listed, bool *has_number)
+{
+    const Token *first = rewriter->at;
+    GString *text = rewriter->sql->text;
+    size_t start = text->len;
+    const char *collation = NULL;
+    bool inside = false;
+    bool sound = true;
+
+    if (starts_number(first)) {
+        inside = rewrite_number(rewriter, listed);
+        collation = "number";
+    } else if (first->kind == PARAM) {
+        rewrite_param(rewriter);
+    } else if (is_one_of(first, " ( case ")) {
+        sound = rewrite_group(rewriter, first->kind == SIGN ? " ) " : " end ", &inside);
+    } else if (first->kind != NAME || is_one_of(first - 1, " as collate ")) {
+        copy_token(rewriter);
+    } else if (is_one_of(first + 1, " ( ")) {
+        sound = rewrite_call(rewriter, &inside);
+    } else {
+        RtOperandKind kind = rewrite_operand(rewriter);
+        inside = kind == RT_OPERAND_NUMBER;
+        collation = kind == RT_OPERAND_BOOLEAN ? "truth" : NULL;
+    }
+    *has_number |= inside;
+    collation = inside ? "number" : collation;
+    if (collation && !is_one_of(first - 1, " in ") && is_compared(first - 1, rewriter->at)) {
+        g_string_insert(text, (gssize)start, "CAST(");
+        g_string_append_printf(text, "AS TEXT) COLLATE %s ", collation);
+    }
+    return sound;
+}
+
+static bool rewrite_terms(Rewriter *rewriter, const char *closer, bool listed, bool *has_number)
+{
+    while (rewriter->at->kind != END && !is_one_of(rewriter->at, closer))
+        if (!rewrite_term(rewriter, listed, has_number))
+            return false;
+    return true;
+}
+
+bool rt_sql_rewrite(const char *source, const RtOperandKind *kinds, RtSqlText *sql, GError **error)
+{
+    *sql = (RtSqlText){
+        .text = g_string_new(NULL),
+        .operands = g_ptr_array_new_null_terminated(1, g_free, TRUE),
+        .params = g_ptr_array_new_with_free_func(g_free),
+    };
+    if (strlen(source) > LONGEST_SOURCE)
+        return rt_fail(error, RT_ERROR_JOB, "it is longer than %d bytes; use <map> or a table",
+                       LONGEST_SOURCE);
+    g_autoptr(GArray) tokens = g_array_new(FALSE, FALSE, sizeof(Token));
+    if (!split(source, tokens, error))
+        return false;
+
+    Rewriter rewriter = {&g_array_index(tokens, Token, 1), kinds, sql, 0, error};
+    bool has_number = false;
+    if (rewriter.at->kind == END)
+        return rt_fail(error, RT_ERROR_JOB, "it is empty; write an expression");
+    if (!rewrite_terms(&rewriter, " ) ", false, &has_number))
+        return false;
+    return rewriter.at->kind == END || rt_fail(error, RT_ERROR_JOB, "a ) closes nothing");
+}
+
+void rt_sql_text_clear(RtSqlText *sql)
+{
+    g_string_free(sql->text, TRUE);
+    g_clear_pointer(&sql->operands, g_ptr_array_unref);
+    g_ptr_array_unref(sql->params);
+}

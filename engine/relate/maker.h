@@ -1,0 +1,29 @@
+/* Makes a column's value in one row, and says whether `where` keeps the row.
+ *
+ * Faults come with no position. RT_ERROR_DATA makes the row bad; RT_ERROR_JOB fails the run. */
+#pragma once
+
+#include "job/stage.h"
+
+typedef struct RtMaker RtMaker;
+
+RtMaker *rt_maker_new(const RtJob *job);
+void rt_maker_free(RtMaker *maker);
+
+/* Sets the column's cell, to RT_UNKNOWN if it fails or is made from such a cell. The cells that it
+ * is made from are set already, and so is its own if it is read or looked up. The cell may point
+ * into `buffer`. */
+bool rt_make_cell(RtMaker *maker, const RtColumn *column, RtRow *row, GString *buffer,
+                  GError **error);
+/* For a row whose input has a `where`, with its operands set. One that is unknown keeps the row. */
+bool rt_test_where(RtMaker *maker, const RtRow *row, bool *keeps, GError **error);
+
+/* Points the cell at a copy in `buffer`, in a way that keeps `row->clean` true to its word. */
+void rt_keep_cell(RtRow *row, RtCell *cell, GString *buffer);
+/* Rejects the row, or stops the run. `column` may be NULL. Says whether the run goes on. */
+bool rt_report_fault(RtContext *context, RtRow *row, const RtColumn *column, const GError *fault);
+
+static inline const RtColumn *rt_operand(const RtSql *sql, guint number)
+{
+    return g_array_index(sql->operands, RtOperand, number).column;
+}

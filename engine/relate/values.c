@@ -1,0 +1,131 @@
+#include "job/typed.h"
+#include "relate/maker.h"
+#include "relate/relate.h"
+
+typedef struct {
+    const RtColumn *column;
+    GString *buffer;
+} Step;
+
+typedef struct {
+    RtStage stage;
+    RtContext *context;
+    RtCheck *check;
+    RtStage *next;
+    RtMaker *maker;
+    /* The columns that need work. Those that `where` needs come first, so that a row it leaves out
+     * cannot be bad for the sake of the others. */
+    Step *steps;
+    size_t step_count;
+    size_t where_steps;
+} Values;
+
+static bool make_cells(Values *values, RtRow *row, size_t from, size_t to)
+{
+    for (const Step *step = values->steps + from; step < values->steps + to; step++) {
+        g_autoptr(GError) fault = NULL;
+        if (!rt_make_cell(values->maker, step->column, row, step->buffer, &fault) &&
+            !rt_report_fault(values->context, row, step->column, fault))
+            return false;
+    }
+    return true;
+}
+
+static bool check_row(RtStage *stage, RtRow *row)
+{
+    Values *values = (Values *)stage;
+    return (row->bad || values->check->row(values->check, row)) &&
+           rt_pass_on(values->context, values->next, row);
+}
+
+static bool make_row(RtStage *stage, RtRow *row)
+{
+    Values *values = (Values *)stage;
+    return make_cells(values, row, values->where_steps, values->step_count) &&
+           check_row(stage, row);
+}
+
+static bool filter_row(RtStage *stage, RtRow *row)
+{
+    Values *values = (Values *)stage;
+    if (!make_cells(values, row, 0, values->where_steps))
+        return false;
+    g_autoptr(GError) fault = NULL;
+    bool keeps;
+    if (!rt_test_where(values->maker, row, &keeps, &fault) &&
+        !rt_report_fault(values->context, row, NULL, fault))
+        return false;
+    if (keeps)
+        return make_row(stage, row);
+    values->context->report.filtered += !row->bad;
+    return true;
+}
+
+static bool finish(RtStage *stage)
+{
+    Values *values = (Values *)stage;
+    return values->next->finish(values->next);
+}
+
+static void free_values(RtStage *stage)
+{
+    Values *values = (Values *)stage;
+    for (size_t i = 0; i < values->step_count; i++)
+        g_string_free(values->steps[i].buffer, TRUE);
+    g_free(values->steps);
+    rt_maker_free(values->maker);
+    g_free(values);
+}
+
+static void mark_operands(const RtSql *sql, bool *needed)
+{
+    for (guint i = 0; i < sql->operands->len; i++)
+        needed[rt_operand(sql, i)->index] = true;
+}
+
+static void mark_needs_of_where(const RtInput *input, bool *needed)
+{
+    mark_operands(input->where, needed);
+    for (guint i = input->columns->len; i-- > 0;) {
+        const RtColumn *column = input->columns->pdata[i];
+        if (needed[column->index] && column->source == RT_SOURCE_SQL)
+            mark_operands(column->sql, needed);
+        if (needed[column->index] && column->source == RT_SOURCE_FORMATTED)
+            needed[column->twin->index] = true;
+    }
+}
+
+static void add_steps(Values *values, const RtInput *input, const bool *marks, bool wanted)
+{
+    for (guint i = 0; i < input->columns->len; i++) {
+        const RtColumn *column = input->columns->pdata[i];
+        if (marks[column->index] == wanted &&
+            (column->source != RT_SOURCE_READ || rt_has_rules(column)))
+            values->steps[values->step_count++] = (Step){column, g_string_new(NULL)};
+    }
+}
+
+RtStage *rt_values_new(RtContext *context, RtCheck *check, RtStage *next)
+{
+    const RtJob *job = context->job;
+    const RtInput *input = job->inputs->pdata[0];
+    Values *values = g_new(Values, 1);
+    *values = (Values){
+        .stage = {filter_row, finish, free_values},
+        .context = context,
+        .check = check,
+        .next = next,
+        .maker = rt_maker_new(job),
+        .steps = g_new(Step, input->columns->len + 1),
+    };
+
+    g_autofree bool *for_where = g_new0(bool, job->columns->len + 1);
+    if (input->where)
+        mark_needs_of_where(input, for_where);
+    add_steps(values, input, for_where, true);
+    values->where_steps = values->step_count;
+    add_steps(values, input, for_where, false);
+    if (!input->where)
+        values->stage.row = values->step_count > 0 ? make_row : check_row;
+    return &values->stage;
+}
