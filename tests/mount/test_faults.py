@@ -1,0 +1,183 @@
+"""A store whose disk fails, fills up or loses power."""
+
+import contextlib
+import errno
+import itertools
+import mmap
+import os
+import shutil
+
+import pytest
+
+from harness import BUILD, need_program, run, skip, tree, write
+from mount.books import Books
+from mount.ledger import (
+    HEADER,
+    KEEP,
+    csv,
+    delivered,
+    either_previous,
+    fails_with,
+    job,
+    need_root,
+    published,
+    rows,
+    shell,
+)
+
+HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE = range(4)
+
+
+@pytest.fixture
+def faulty(mount, tmp_path):
+    """faulty(job) gives a mount with fault.c preloaded, and its plan: [fault, calls left]."""
+    with open(write(tmp_path / "plan", bytes(8)), "r+b") as file:
+        plan = memoryview(mmap.mmap(file.fileno(), 0)).cast("i")
+
+    def make(text):
+        m = mount(text, start=False)
+        m.env = {
+            "LD_PRELOAD": str(BUILD / "tests/mount/libfault.so"),
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+            "FAULT_FOLDER": str(m.store),
+            "FAULT_PLAN": str(tmp_path / "plan"),
+        }
+        return m.start(), plan
+
+    return make
+
+
+WORKS = {
+    "file": lambda books: books.send_file(2),
+    "large file": lambda books: books.send_file(9000),
+    "rename": lambda books: books.send_by_rename(2),
+    "append": lambda books: books.send_by_append(2),
+    "take": Books.consume,
+}
+
+
+@pytest.mark.parametrize("fault", [FAIL_ONCE, FAIL_FROM_THEN_ON, DIE], ids=["once", "on", "die"])
+@pytest.mark.parametrize(
+    ("work", "previous"), [*((work, "") for work in WORKS), ("append", KEEP)], ids=str
+)
+def test_a_fault_at_every_write_sync_and_rename(faulty, work, previous, fault):
+    m, plan = faulty(job(writing=previous))
+    books = Books(m)
+    for n in itertools.count(1):
+        print("call", n)
+        books.consume()
+        books.send_by_append(1)
+        plan[1], plan[0] = n, fault
+        with contextlib.suppress(OSError):
+            WORKS[work](books)
+        plan[0] = HARMLESS
+        reached = plan[1] <= 0
+        if fault != DIE:
+            books.audit()
+        m.kill()
+        m.start()
+        books.audit()
+        if not reached:
+            break
+    assert n > 2, "the faults did not reach the store"
+    books.send_by_append(1)
+    assert set(books.batches[-1]) <= books.confirmed
+
+
+@contextlib.contextmanager
+def disk(m, *words):
+    """Gives the store a filesystem of its own."""
+    need_root()
+    m.store.mkdir(exist_ok=True)
+    mounted = run("mount", *words, m.store)
+    if mounted.returncode:
+        skip(mounted.stderr.decode())
+    try:
+        yield
+    finally:
+        try:
+            m.close()
+        finally:
+            run("umount", "--lazy", m.store)
+
+
+def small_disk(m):
+    return disk(m, "-t", "tmpfs", "-o", "size=16M", "tmpfs")
+
+
+def fill(path):
+    with fails_with(errno.ENOSPC), open(path, "ab", buffering=0) as file:
+        while True:
+            file.write(bytes(4096))
+
+
+def test_a_write_that_finds_the_disk_full_is_not_published(mount):
+    m = mount(job(), start=False)
+    with small_disk(m):
+        m.start().put("a.csv", csv(1))
+        with fails_with(errno.ENOSPC):
+            m.put("a.csv", HEADER + rows(2) * 2_000_000)
+        assert (m.state("a.csv"), delivered(m)) == ("interrupted", [1])
+        m.kill()
+        m.start()
+        assert (m.state("a.csv"), delivered(m)) == ("interrupted", [1])
+        m.put("a.csv", csv(3))
+        assert delivered(m) == [3]
+
+
+def test_a_run_that_finds_the_disk_full_fails_and_gives_its_space_back(mount):
+    m = mount(job(), start=False)
+    with small_disk(m):
+        m.start().put("a.csv", csv(1))
+        with contextlib.suppress(OSError):
+            m.put("a.csv", HEADER + ("2," + "<" * 100_000 + "\n") * 40)
+        row = m.status()["a.csv"]
+        assert (row["state"], delivered(m)) == ("failed", [1])
+        assert "space" in row["message"] or "full" in row["message"]
+        m.put("b.csv", HEADER + "3," + "x" * 1_000_000)
+        assert delivered(m) == [1, 3]
+
+
+@pytest.mark.parametrize(("documents", "size"), [(2, 1_500_000), (600, 5000)])
+@either_previous
+def test_deleting_documents_frees_a_full_disk(mount, previous, documents, size):
+    m = mount(job(writing=f'mode="row" {previous}'), start=False)
+    with small_disk(m):
+        m.start().put("a.csv", HEADER + "".join(f"{n},{'x' * size}\n" for n in range(documents)))
+        assert delivered(m) == list(range(documents))
+        fill(m.store / "something else")
+        (m.output / "a.xml").rename(m.output / "a.done")
+        m.kill()
+        fill(m.store / "something else")
+        m.start()
+        assert "a.done" in published(m) and delivered(m) == list(range(documents))
+        for name in os.listdir(m.output):
+            (m.output / name).unlink()
+        m.put("b.csv", HEADER + "1000," + "x" * 200_000)
+        assert published(m) == {"b.xml": [1000]}
+
+
+def test_what_was_confirmed_survives_a_power_cut(mount, tmp_path):
+    """A copy of a disk image holds what reached the disk, and nothing that is only cached."""
+    image = write(tmp_path / "disk", "")
+    os.truncate(image, 48 << 20)
+    assert run(need_program("mkfs.ext4"), "-q", image).returncode == 0
+    steps = [
+        f"printf '{csv(1)}' > input/a.csv; cat status.csv",
+        "echo 2,x >> input/a.csv; cat status.csv",
+        "mkdir input/sub; seq -f %g,x 3 40000 | sed 1iID,NOTE > input/sub/b.csv; cat status.csv",
+        f"printf '{csv(0)}' > input/.c; mv input/.c input/c.csv; cat status.csv",
+        "mv output/a.xml output/a.done",
+        "rm output/sub/b.xml",
+        "echo synced | dd of=input/notes.md conv=fsync",
+    ]
+    m = mount(job(), start=False)
+    with disk(m, "-o", "loop,commit=600,noinit_itable", image):
+        m.start()
+        for step in steps:
+            shell(m, step)
+            copy = shutil.copy(image, tmp_path / "after")
+            after = mount(job(), start=False)
+            with disk(after, "-o", "loop", copy):
+                after.start()
+                assert (tree(after.input), after.documents()) == (tree(m.input), m.documents())

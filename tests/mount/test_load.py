@@ -1,0 +1,210 @@
+"""Many users at once, runs that take long, and input past the limits."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from harness import ROWTREE, SANITIZED, run, write
+from mount.ledger import (
+    HEADER,
+    converted,
+    count,
+    csv,
+    delivered,
+    either_previous,
+    ids,
+    job,
+    published,
+    rows,
+    shell,
+)
+from mounting import eventually
+
+STATES_ON_THE_WAY = {"writing", "empty", "ignored", "done"}
+
+
+@either_previous
+def test_32_writers_and_8_readers(mount, previous):
+    m = mount(job(writing=previous))
+    m.put("shared.csv", HEADER)
+    rounds = range(count("LOAD_ROUNDS", 8))
+    finished = threading.Event()
+
+    def batch(writer, turn):
+        first = (writer * len(rounds) + turn) * 100
+        return range(first, first + 50)
+
+    def write_all(writer):
+        for turn in rounds:
+            numbers = batch(writer, turn)
+            if writer % 4 == 0:
+                m.append("shared.csv", rows(*numbers))
+            elif writer % 4 == 1:
+                m.append(f"{writer}.csv", rows(*numbers) if turn else csv(*numbers))
+            elif writer % 4 == 2:
+                m.put(f"{writer}-{turn}.csv", csv(*numbers))
+            else:
+                m.put(f".{writer}", csv(*numbers))
+                (m.input / f".{writer}").rename(m.input / f"{writer}-{turn}.csv")
+
+    def read_all(_reader):
+        while not finished.is_set():
+            assert {row["state"] for row in m.status().values()} <= STATES_ON_THE_WAY
+            for row in m.paths():
+                assert len(ids((m.path / row["path"]).read_bytes())) % 50 == 0
+            assert all(entry.stat().st_size for entry in os.scandir(m.output))
+
+    with ThreadPoolExecutor(40) as threads:
+        readers = threads.map(read_all, range(8))
+        try:
+            list(threads.map(write_all, range(32)))
+        finally:
+            finished.set()
+        list(readers)
+    assert delivered(m) == [n for w in range(32) for turn in rounds for n in batch(w, turn)]
+
+
+# The run counts up to each row's ID, so one large ID keeps it busy for good.
+COUNTING = "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i &lt; ID + 0)"
+SLOW = job().replace(
+    "</input>",
+    f'<column name="N" sql="{COUNTING} SELECT max(i) FROM n)" path="/ledger/entry/@n"/></input>',
+)
+
+
+@pytest.fixture
+def busy(mount):
+    """A mount with a run that never ends."""
+    m = mount(SLOW)
+    m.put(".slow", csv(10**15))
+    (m.input / ".slow").rename(m.input / "slow.csv")
+    yield m
+    m.kill()
+
+
+def test_a_slow_run_does_not_hold_up_other_writes(busy, tmp_path):
+    source = write(tmp_path / "source", csv(*[1] * 20_000))
+    with waiting_reader("ls", busy.output):
+        script = f"cp '{source}' input/a.csv; echo 2,x >> input/a.csv; mv input/a.csv input/b.csv"
+        shell(busy, script + "; ls -l input", timeout=60)
+    assert (busy.input / "b.csv").read_text() == source.read_text() + "2,x\n"
+
+
+@contextlib.contextmanager
+def waiting_reader(*words):
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as reader:
+        try:
+            eventually(lambda: is_stuck(reader))
+            yield reader
+        finally:
+            reader.kill()
+
+
+def is_stuck(process):
+    """Whether a process sleeps, and has not been woken for a while."""
+    assert process.poll() is None, "it did not wait"
+    path = Path(f"/proc/{process.pid}/status")
+    before = path.read_text()
+    time.sleep(0.2)
+    return "sleep" in before and before == path.read_text()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_waiting_reader_can_be_interrupted(busy, number):
+    for program, name in [("ls", "output"), ("stat", "output/slow.xml"), ("cat", "paths.csv")]:
+        with waiting_reader("env", "--default-signal=INT", program, busy.path / name) as reader:
+            reader.send_signal(number)
+            assert reader.wait(60) == -number
+
+
+def test_a_harmless_signal_does_not_fail_a_waiting_reader(busy):
+    # Through libc, since Python itself would retry after EINTR.
+    script = """import ctypes, signal, sys
+signal.signal(signal.SIGUSR1, lambda *_: None)
+ctypes.CDLL(None).open(sys.argv[1].encode(), 0)"""
+    with waiting_reader(sys.executable, "-c", script, busy.output / "slow.xml") as reader:
+        reader.send_signal(signal.SIGUSR1)
+        eventually(lambda: is_stuck(reader))
+
+
+# Sanitizers need far more address space, and time.
+CAPPED = (ROWTREE,) if SANITIZED else ("prlimit", f"--as={256 << 20}", ROWTREE)
+MEGABYTE = 1 << 20
+
+
+@contextlib.contextmanager
+def within_a_second(m):
+    """Of the daemon's processor time, which does not depend on the machine's load."""
+
+    def used():
+        user, system = Path(f"/proc/{m.daemon.pid}/stat").read_text().split()[13:15]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    before = used()
+    yield
+    assert SANITIZED or used() - before < 1
+
+
+def still_serves(m):
+    m.put("next.csv", csv(1))
+    return m.state("next.csv") == "done" and [1] in published(m).values()
+
+
+PAST_A_LIMIT = {
+    "long row": (lambda: HEADER + "1," + "x" * 17 * MEGABYTE + "\n", "max-row"),
+    "open quote": (lambda: HEADER + '1,"' + "a line\n" * 3 * MEGABYTE, "max-row"),
+    "no line end at all": (lambda: "x" * 20 * MEGABYTE, "max-row"),
+    "wide header": (lambda: "ID,NOTE" + ",x" * 16_383 + "\n", "16,384"),
+    "very wide row": (lambda: HEADER + "1,x" + ",x" * 4 * MEGABYTE + "\n", "a.csv:2"),
+    "no header": (lambda: "a,b\n" * MEGABYTE, "ID"),
+    "long name": (lambda: HEADER + "1," + "x" * 300 + "\n", "255"),
+}
+
+
+@pytest.mark.parametrize("appending", [False, True], ids=["written", "appended"])
+@pytest.mark.parametrize("case", PAST_A_LIMIT)
+def test_input_past_a_limit_is_refused(mount, case, appending):
+    make, says = PAST_A_LIMIT[case]
+    m = mount(job(writing='pattern="{NOTE}.xml"'), command=CAPPED)
+    content = make()
+    with within_a_second(m):
+        with contextlib.suppress(OSError):
+            (m.append if appending else m.put)("a.csv", content)
+        row = m.status()["a.csv"]
+    assert row["state"] == "failed" and says in row["message"]
+    assert (m.input / "a.csv").stat().st_size == len(content)
+    assert still_serves(m)
+
+
+def test_input_at_the_limits_is_converted(mount):
+    m = mount(job(), command=CAPPED)
+    long, wide = HEADER + "1," + "x" * (16 * MEGABYTE - 4) + "\n", "ID,NOTE" + ",x" * 16_382
+    for content in (long, wide + "\n2,y" + "," * 16_382):
+        m.put("a.csv", content)
+        assert m.documents() == converted(m, content)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("/text()", "/deeper" * 127, "128"),
+        ("</job>", f"<!--{' ' * 4 * MEGABYTE}--></job>", "4 MiB"),
+    ],
+    ids=["deep path", "large job"],
+)
+def test_a_job_past_a_limit_is_refused(mount, old, new, says):
+    m = mount(job(), command=CAPPED)
+    write(m.job, job().replace(old, new))
+    with within_a_second(m):
+        m.daemon.send_signal(signal.SIGHUP)
+        eventually(lambda: says in m.log)
+    assert still_serves(m)
+    assert run(*CAPPED, "check", m.job).returncode == 2
