@@ -122,6 +122,31 @@ struct RtSink {
     bool (*reopen)(RtSink *sink, GError **error);
 };
 
+/* Ready-made sinks. Each serves one run after another: finish the run, commit the sink if that
+ * succeeded, then reset it. The rt_sink_ functions take no other sink. */
+
+/* Documents go into `folder`, which is made if need be, all of a run's or none. One run never
+ * replaces what another committed through the same sink. */
+RtSink *rt_folder_sink_new(RtJob *job, const char *folder);
+/* After a commit: like list(), but with each document's path as the paths file shows it. */
+bool rt_folder_sink_paths(RtSink *sink, RtRecordVisitor visit, void *data, GError **error);
+/* One document goes to `fd`, which stays open. Its last bytes wait for the commit, so the document
+ * of a failed run is never complete. */
+RtSink *rt_stream_sink_new(RtJob *job, int fd);
+
+/* Publishes a finished run. In a folder, true means that it is on the disk, and false that the
+ * folder is as it was. */
+bool rt_sink_commit(RtSink *sink, GError **error);
+/* Makes ready for the next run. What was not committed is dropped. */
+void rt_sink_reset(RtSink *sink);
+/* Resets it too. */
+void rt_sink_free(RtSink *sink);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RtSink, rt_sink_free)
+
+/* Without a visitor, bad rows are only counted. One that returns false fails the run. */
+typedef bool (*RtRejectVisitor)(void *data, const RtReject *reject, GError **error);
+void rt_sink_on_reject(RtSink *sink, RtRejectVisitor visit, void *data);
+
 /* Runs. A call that returns false has failed the run for good, and the report says why. */
 
 typedef struct RtRun RtRun;

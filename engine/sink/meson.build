@@ -1,3 +1,12 @@
 engine_sources += files(
+  'folder.c',
+  'inline.c',
+  'journal.c',
+  'ledger.c',
+  'parents.c',
+  'sink.c',
+  'staging.c',
+  'stream.c',
+  'thread.c',
   'write_behind.c',
 )

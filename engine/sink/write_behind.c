@@ -1,11 +1,10 @@
 #include "sink/write_behind.h"
 
 #include "base/file.h"
+#include "sink/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 
 enum {
     BUFFER_SIZE = 256 * 1024,
@@ -73,20 +72,6 @@ static void *write_full_buffers(void *data)
     return NULL;
 }
 
-/* The thread takes no signal but those that its own writes raise. */
-static bool start_thread(RtWriteBehind *behind)
-{
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGPIPE);
-    sigdelset(&blocked, SIGTTOU);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    behind->has_thread = pthread_create(&behind->thread, NULL, write_full_buffers, behind) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return behind->has_thread;
-}
-
 /* Gives the thread `more` buffers, then waits until it holds `at_most`. */
 static bool hand_over(RtWriteBehind *behind, size_t more, size_t at_most)
 {
@@ -122,7 +107,9 @@ bool rt_write_behind_flush(RtWriteBehind *behind)
 
 static bool send_full_buffer(RtWriteBehind *behind)
 {
-    if (!behind->has_thread && !start_thread(behind))
+    if (!behind->has_thread)
+        behind->has_thread = rt_thread_start(&behind->thread, write_full_buffers, behind);
+    if (!behind->has_thread)
         return rt_write_behind_flush(behind);
     behind->used = 0;
     return hand_over(behind, 1, BUFFER_COUNT - 1);

@@ -1,4 +1,10 @@
 fs_sources += files(
+  'account.c',
+  'check.c',
+  'convert.c',
+  'interrupt.c',
   'main.c',
   'options.c',
+  'progress.c',
+  'sources.c',
 )

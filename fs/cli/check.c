@@ -1,0 +1,161 @@
+#include "base/error.h"
+#include "cli/account.h"
+#include "cli/options.h"
+#include "cli/sources.h"
+#include "sink/sink.h"
+
+#include <archive.h>
+
+enum { HEAD_SIZE = 16 * 1024, SHOWN_LINES = 20, SHOWN_CHARACTERS = 200 };
+
+/* A sink that keeps only the start of the first document. */
+typedef struct {
+    RtSink sink;
+    Account account;
+    char *name;
+    size_t cell;
+    bool is_open;
+    GString *head;
+} Preview;
+
+static bool begin(RtSink *sink, RtRecord *record, G_GNUC_UNUSED GError **error)
+{
+    Preview *preview = (Preview *)sink;
+    for (size_t i = 0; i < record->cell_count && !preview->name; i++) {
+        if (rt_holds_file(record, i)) {
+            preview->name = g_strconcat(record->cells[i].stem, record->cells[i].extension, NULL);
+            preview->cell = i;
+            preview->is_open = true;
+        }
+    }
+    return true;
+}
+
+static bool write_bytes(RtSink *sink, size_t cell, const void *bytes, size_t size,
+                        G_GNUC_UNUSED GError **error)
+{
+    Preview *preview = (Preview *)sink;
+    size_t room = HEAD_SIZE - preview->head->len;
+    if (preview->is_open && cell == preview->cell)
+        g_string_append_len(preview->head, bytes, (gssize)MIN(size, room));
+    return true;
+}
+
+static bool end(RtSink *sink, G_GNUC_UNUSED GError **error)
+{
+    ((Preview *)sink)->is_open = false;
+    return true;
+}
+
+static bool reject(RtSink *sink, const RtReject *bad_row, GError **error)
+{
+    return account_reject(&((Preview *)sink)->account, bad_row, error);
+}
+
+/* There are no files for an <index> to list. */
+static bool list(G_GNUC_UNUSED RtSink *sink, G_GNUC_UNUSED RtRecordVisitor visit,
+                 G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
+static void unpack(GString *head)
+{
+    struct archive *archive = archive_read_new();
+    archive_read_support_filter_gzip(archive);
+    archive_read_support_format_zip_streamable(archive);
+    archive_read_support_format_raw(archive);
+    struct archive_entry *entry;
+    char plain[HEAD_SIZE];
+    la_ssize_t size = 0;
+    if (archive_read_open_memory(archive, head->str, head->len) == ARCHIVE_OK &&
+        archive_read_next_header(archive, &entry) == ARCHIVE_OK)
+        size = archive_read_data(archive, plain, sizeof plain);
+    archive_read_free(archive);
+    g_string_truncate(head, 0);
+    g_string_append_len(head, plain, MAX(size, 0));
+}
+
+/* Tabs indent a document, and are safe to show. */
+static void print_document_line(const char *line)
+{
+    bool is_long = g_utf8_strlen(line, -1) > SHOWN_CHARACTERS;
+    g_autofree char *part = is_long ? g_utf8_substring(line, 0, SHOWN_CHARACTERS) : g_strdup(line);
+    int tabs = (int)strspn(part, "\t");
+    g_autofree char *shown = rt_printable(part + tabs, strlen(part + tabs));
+    printf("%.*s%s%s\n", tabs, part, shown, is_long ? "…" : "");
+}
+
+static void print_head(Preview *preview, const RtJobInfo *job)
+{
+    if (job->compresses)
+        unpack(preview->head);
+    size_t decoded; /* asking for it allows the head to end inside a character */
+    g_autofree char *text = g_convert(preview->head->str, (gssize)preview->head->len, "UTF-8",
+                                      job->encoding, &decoded, NULL, NULL);
+    if (!text || !*text)
+        return;
+    g_autofree char *name = rt_printable(preview->name, strlen(preview->name));
+    printf("\n%s begins:\n", name);
+    g_auto(GStrv) lines = g_regex_split_simple("\\R", text, 0, 0);
+    for (size_t i = 0; lines[i] && (*lines[i] || lines[i + 1]); i++) {
+        if (i == SHOWN_LINES) {
+            puts("…");
+            break;
+        }
+        print_document_line(lines[i]);
+    }
+}
+
+static ExitStatus try_sample(RtJob *job, const GPtrArray *sources)
+{
+    g_autoptr(GString) head = g_string_new(NULL);
+    Preview preview = {
+        .sink = {.begin = begin, .write = write_bytes, .end = end, .reject = reject, .list = list},
+        .head = head,
+    };
+    g_autoptr(RtRun) run = rt_run_new(job, &preview.sink, NULL);
+    g_autoptr(GError) failure = NULL;
+    complete_run(run, sources, NULL, NULL, &failure);
+    const char *input = ((const Source *)sources->pdata[0])->name;
+    ExitStatus status = account_end_run(&preview.account, input, rt_run_report(run), failure);
+
+    g_autofree char *name = rt_printable(input, strlen(input));
+    g_autofree char *totals = account_totals(&preview.account);
+    printf("\n%s: %s\n", name, totals);
+    if (!failure && preview.name)
+        print_head(&preview, rt_job_info(job));
+    g_free(preview.name);
+    return status;
+}
+
+ExitStatus command_check(int argc, char **argv)
+{
+    g_auto(GStrv) params = NULL;
+    const Usage usage = {
+        .operands = "JOB [SAMPLE...]",
+        .least = 1,
+        .most = ANY_NUMBER,
+        .summary = "Check a job and draw its tree. With a sample, also report its bad rows and\n"
+                   "show the top of its first document. Nothing is written.",
+        .example = "rowtree check orders.job.xml orders.csv",
+        .params = &params,
+    };
+    g_auto(GStrv) words = parse_words(&usage, argc, argv);
+    g_autoptr(RtJob) job = words ? load_job(words[0], params) : NULL;
+    if (!job)
+        return EXIT_USAGE;
+    g_autofree char *drawing = rt_job_draw(job);
+    fputs(drawing, stdout);
+    if (!words[1])
+        return EXIT_DONE;
+
+    ExitStatus status = finish_output(EXIT_DONE);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) runs = plan_runs(job, &(SourceOptions){.words = words + 1}, &error);
+    if (!runs)
+        return report_error(error);
+    for (size_t i = 0; i < runs->len; i++)
+        status = finish_output(worse_status(status, try_sample(job, runs->pdata[i])));
+    return status;
+}
