@@ -15,3 +15,6 @@ void rt_firsts_reset(RtFirsts *firsts);
 /* A new key keeps `*number`, which is not 0. A known key replaces it with its own. */
 bool rt_firsts_note(RtFirsts *firsts, const char *key, size_t size, uint64_t *number,
                     GError **error);
+/* Sets `*number` to a known key's, and to 0 for any other. */
+bool rt_firsts_find(RtFirsts *firsts, const char *key, size_t size, uint64_t *number,
+                    GError **error);

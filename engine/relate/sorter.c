@@ -1,0 +1,244 @@
+/* Rows are numbered as they arrive, and a record or an instance has the number of its first row.
+ * Sorting by those numbers, from the record down, gives the order of first appearance. */
+#include "base/firsts.h"
+#include "job/plan.h"
+#include "relate/pile.h"
+#include "relate/relate.h"
+
+/* This is given back before the sort takes its own. */
+enum { FIRSTS_MEMORY = 96 << 20, LONGEST_NUMBER = 9 };
+
+/* The records, or one scope's instances. */
+typedef struct Group Group;
+struct Group {
+    const Group *parent; /* NULL for the records */
+    const RtScope *scope;
+    size_t serial;     /* among all the groups */
+    size_t position;   /* among its parent's children, from 1; below the records, the document's */
+    uint64_t instance; /* that the latest row of its input is in; 0 if that row is filtered out */
+    GString *last_key;
+    uint64_t last_instance;
+};
+
+typedef struct {
+    const RtPass *pass;
+    const Group *group;
+} Route;
+
+typedef struct {
+    GPtrArray *groups; /* the Group whose instances its rows make, parents first */
+    GArray *routes;    /* Route */
+} InputWork;
+
+typedef struct {
+    RtStage stage;
+    RtContext *context;
+    RtStage *next;
+    RtScope record_scope;
+    GPtrArray *groups;
+    InputWork *inputs;
+    uint64_t arrival;
+    RtFirsts *firsts;
+    RtPile *pile;
+    GString *key;
+    GString *packed;
+} Sorter;
+
+static bool find_instance(Sorter *sorter, Group *group, const RtRow *row, GError **error)
+{
+    const RtScope *scope = group->scope;
+    uint64_t head[] = {group->serial, group->parent ? group->parent->instance : 1};
+    group->instance = 0;
+    if (head[1] == 0 ||
+        (scope->filter.column &&
+         !rt_condition_holds(&scope->filter, row->cells[scope->filter.column->index])))
+        return true;
+    group->instance = sorter->arrival;
+    if (scope->per_row)
+        return true;
+    if (!scope->keys || scope->keys->len == 0) {
+        group->instance = head[1];
+        return true;
+    }
+
+    GString *key = g_string_set_size(sorter->key, sizeof head);
+    memcpy(key->str, head, sizeof head);
+    for (guint i = 0; i < scope->keys->len; i++)
+        rt_cell_append_key(key, row->cells[((const RtColumn *)scope->keys->pdata[i])->index]);
+    if (key->len == group->last_key->len && memcmp(key->str, group->last_key->str, key->len) == 0) {
+        group->instance = group->last_instance;
+        return true;
+    }
+    sorter->key = group->last_key;
+    group->last_key = key;
+    if (sorter->firsts &&
+        !rt_firsts_note(sorter->firsts, key->str, key->len, &group->instance, error))
+        return false;
+    group->last_instance = group->instance;
+    return true;
+}
+
+/* Its length, then its bytes from the highest, so that smaller numbers sort first. */
+static char *put_number(char *at, uint64_t number)
+{
+    int size = number == 0 ? 0 : (71 - __builtin_clzll(number)) / 8;
+    uint64_t bytes = size == 0 ? 0 : GUINT64_TO_BE(number << (64 - 8 * size));
+    *at = (char)size;
+    memcpy(at + 1, &bytes, sizeof bytes);
+    return at + 1 + size;
+}
+
+static char *put_place(char *at, const Group *group)
+{
+    if (!group->parent)
+        return put_number(at, group->instance);
+    at = put_place(at, group->parent);
+    if (group->instance == 0)
+        return at;
+    at = put_number(at, group->position);
+    return group->scope->depth == 0 ? at : put_number(at, group->instance);
+}
+
+static bool hold(Sorter *sorter, RtRow *row, const Route *route, size_t number, GError **error)
+{
+    const RtJob *job = sorter->context->job;
+    size_t most_numbers = 2 * route->group->scope->depth + 5;
+    GString *key = g_string_set_size(sorter->key, most_numbers * LONGEST_NUMBER);
+    /* Position 0 puts the row before those that go deeper. */
+    char *end = put_number(put_place(key->str, route->group), 0);
+    end = put_number(put_number(end, sorter->arrival), number);
+
+    RtRow copy = *row;
+    copy.pass = route->pass;
+    GString *packed = g_string_truncate(sorter->packed, 0);
+    rt_row_pack(&copy, job->columns->len, job->inputs->len, packed);
+    return rt_pile_add(sorter->pile, (RtCell){key->str, (size_t)(end - key->str)},
+                       (RtCell){packed->str, packed->len - RT_SLACK}, error);
+}
+
+static bool take_row(RtStage *stage, RtRow *row)
+{
+    Sorter *sorter = (Sorter *)stage;
+    const InputWork *work = &sorter->inputs[row->input];
+    GError *error = NULL;
+    sorter->arrival++;
+    for (guint i = 0; i < work->groups->len; i++)
+        if (!find_instance(sorter, work->groups->pdata[i], row, &error))
+            return rt_stop(sorter->context, error);
+    for (guint i = 0; i < work->routes->len; i++)
+        if (!hold(sorter, row, &g_array_index(work->routes, Route, i), i, &error))
+            return rt_stop(sorter->context, error);
+    return true;
+}
+
+static bool release(Sorter *sorter, RtUnpacker *unpacker)
+{
+    for (;;) {
+        const char *packed;
+        GError *error = NULL;
+        if (!rt_pile_next(sorter->pile, &packed, &error))
+            return rt_stop(sorter->context, error);
+        if (!packed)
+            return true;
+        if (!sorter->next->row(sorter->next, rt_unpack(unpacker, packed)))
+            return false;
+    }
+}
+
+static bool finish(RtStage *stage)
+{
+    Sorter *sorter = (Sorter *)stage;
+    const RtJob *job = sorter->context->job;
+    g_clear_pointer(&sorter->firsts, rt_firsts_free);
+    RtUnpacker *unpacker = rt_unpacker_new(job->columns->len, job->inputs->len);
+    bool goes_on = release(sorter, unpacker);
+    rt_unpacker_free(unpacker);
+    g_clear_pointer(&sorter->pile, rt_pile_free);
+    return goes_on && sorter->next->finish(sorter->next);
+}
+
+static void free_group(void *data)
+{
+    Group *group = data;
+    g_string_free(group->last_key, TRUE);
+    g_free(group);
+}
+
+static void free_sorter(RtStage *stage)
+{
+    Sorter *sorter = (Sorter *)stage;
+    for (guint i = 0; i < sorter->context->job->inputs->len; i++) {
+        g_ptr_array_unref(sorter->inputs[i].groups);
+        g_array_unref(sorter->inputs[i].routes);
+    }
+    g_free(sorter->inputs);
+    g_ptr_array_unref(sorter->groups);
+    rt_firsts_free(sorter->firsts);
+    g_clear_pointer(&sorter->pile, rt_pile_free);
+    g_string_free(sorter->key, TRUE);
+    g_string_free(sorter->packed, TRUE);
+    g_free(sorter);
+}
+
+static const Group *add_group(Sorter *sorter, const Group *parent, const RtScope *scope,
+                              size_t position)
+{
+    Group *group = g_new(Group, 1);
+    *group = (Group){parent, scope, sorter->groups->len, position, .last_key = g_string_new(NULL)};
+    g_ptr_array_add(sorter->groups, group);
+    g_ptr_array_add(sorter->inputs[scope->input->index].groups, group);
+    for (guint i = 0; scope->children && i < scope->children->len; i++)
+        add_group(sorter, group, scope->children->pdata[i], i + 1);
+    return group;
+}
+
+static void add_routes(Sorter *sorter, const RtPlan *plan)
+{
+    g_autoptr(GHashTable) group_of_scope = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < sorter->groups->len; i++) {
+        Group *group = sorter->groups->pdata[i];
+        g_hash_table_insert(group_of_scope, (void *)group->scope, group);
+    }
+    for (guint i = 0; i < plan->passes->len; i++) {
+        const RtPass *pass = &g_array_index(plan->passes, RtPass, i);
+        Route route = {pass, g_hash_table_lookup(group_of_scope, pass->scope)};
+        g_array_append_val(sorter->inputs[pass->input->index].routes, route);
+    }
+}
+
+RtStage *rt_sorter_new(RtContext *context, RtStage *next)
+{
+    const RtJob *job = context->job;
+    Sorter *sorter = g_new(Sorter, 1);
+    *sorter = (Sorter){
+        .stage = {take_row, finish, free_sorter},
+        .context = context,
+        .next = next,
+        .record_scope = {.input = job->inputs->pdata[0],
+                         .per_row = job->output.record_per_row,
+                         .keys = job->output.record_keys},
+        .groups = g_ptr_array_new_with_free_func(free_group),
+        .inputs = g_new(InputWork, job->inputs->len),
+        .firsts =
+            job->groups_anywhere ? rt_firsts_new(FIRSTS_MEMORY, context->scratch_folder) : NULL,
+        .pile = rt_pile_new(context->scratch_folder),
+        .key = g_string_new(NULL),
+        .packed = g_string_new(NULL),
+    };
+    for (guint i = 0; i < job->inputs->len; i++)
+        sorter->inputs[i] =
+            (InputWork){g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(Route))};
+
+    Route whole = {NULL, add_group(sorter, NULL, &sorter->record_scope, 0)};
+    const RtPlan *plan = job->output.plan;
+    if (!plan) {
+        g_array_append_val(sorter->inputs[0].routes, whole);
+        return &sorter->stage;
+    }
+    for (guint i = 0; i < plan->documents->len; i++) {
+        const RtDocumentPlan *document = plan->documents->pdata[i];
+        add_group(sorter, whole.group, document->scopes->pdata[0], i + 1);
+    }
+    add_routes(sorter, plan);
+    return &sorter->stage;
+}
