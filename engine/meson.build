@@ -11,7 +11,7 @@ engine_dependencies = [
   dependency('zlib'),
 ]
 
-engine_sources = []
+engine_sources = files('index.c', 'pipeline.c', 'run.c')
 subdir('base')
 subdir('job')
 subdir('read')

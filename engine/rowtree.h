@@ -186,8 +186,9 @@ bool rt_run_finish(RtRun *run);
 /* For a resumable job: gives the sink what rt_run_finish() would, but the run can go on. */
 bool rt_run_pause(RtRun *run);
 /* Goes on after a pause. The next row may join the last record, unless `new_record` is set.
- * The sink is asked to reopen that record only if a row does join it. */
-void rt_run_resume(RtRun *run, bool new_record);
+ * The sink is asked to reopen that record only if a row does join it. Returns false if only a new
+ * run can go on: after a document with no rows, say. */
+bool rt_run_resume(RtRun *run, bool new_record);
 
 const RtReport *rt_run_report(const RtRun *run);
 

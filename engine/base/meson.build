@@ -12,4 +12,5 @@ engine_sources += files(
   'sql_functions.c',
   'sql_text.c',
   'xml.c',
+  'spool.c',
 )

@@ -13,3 +13,10 @@ struct RtOutlet {
     /* Frees this outlet only, finished or not. */
     void (*free)(RtOutlet *outlet);
 };
+
+/* The finish() of an outlet that ends a chain and holds nothing back. */
+static inline bool rt_outlet_finish_nothing(G_GNUC_UNUSED RtOutlet *outlet,
+                                            G_GNUC_UNUSED GError **error)
+{
+    return true;
+}

@@ -4,4 +4,5 @@ engine_sources += files(
   'typed.c',
   'typed_date.c',
   'typed_number.c',
+  'row_queue.c',
 )

@@ -12,6 +12,7 @@ typedef struct {
     RtReport report;
     GPtrArray *warnings;
     bool stopped;
+    bool is_index;
     /* A bad row takes its whole document with it, so it must reach the writer. */
     bool bad_rows_travel;
     bool skipping;          /* rt_run_skip() is on: bad rows go unreported */
@@ -20,6 +21,12 @@ typedef struct {
     GDateTime *started;     /* {now()} */
     GChecksum *digest;      /* of the job and its inputs' bytes, if it uses {id()} */
 } RtContext;
+
+/* Whether rows wait in the sorter until all are read. */
+static inline bool rt_job_sorts(const RtJob *job)
+{
+    return job->groups_anywhere || job->uses_id || job->inputs->len > 1;
+}
 
 void rt_context_init(RtContext *context, const RtJob *job, RtSink *sink,
                      const char *scratch_folder);

@@ -16,9 +16,9 @@ typedef struct {
 typedef struct RtWriter RtWriter;
 struct RtWriter {
     /* `first` is NULL for a record with no rows. Otherwise row() receives it next.
-     * `target` lives until end(). */
+     * `target` lives until end(). A record that was never ended is forgotten. */
     bool (*begin)(RtWriter *writer, const RtTarget *target, const RtRow *first);
-    /* The row has passed the format's check. */
+    /* The row has passed the format's check. It may yet be rejected, and is then not written. */
     bool (*row)(RtWriter *writer, RtRow *row);
     /* Writes out all that no later row can change. */
     bool (*flush)(RtWriter *writer);
@@ -29,6 +29,9 @@ struct RtWriter {
 };
 
 RtWriter *rt_xml_writer_new(RtContext *context);
+/* Only measures: between two outermost instances, flush() and preview() together write as many
+ * bytes as ending the document there would. */
+RtWriter *rt_xml_gauge_new(RtContext *context);
 /* Rejects or mends the values that XML cannot hold. Leaves every good row clean. */
 RtCheck *rt_xml_check_new(RtContext *context);
 

@@ -1,0 +1,111 @@
+#include "base/spool.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+#include <unistd.h>
+
+enum { BLOCK = 128 * 1024 };
+
+struct RtSpool {
+    RtOutlet outlet;
+    const char *folder;
+    int fd; /* -1 until it is needed */
+    uint64_t on_disk;
+    GString *recent; /* what follows the bytes on disk */
+};
+
+static bool store(RtSpool *spool, const void *bytes, size_t size, GError **error)
+{
+    if (spool->fd < 0)
+        spool->fd = rt_scratch_file(spool->folder);
+    if (spool->fd < 0 || !rt_pwrite_all(spool->fd, bytes, size, (off_t)spool->on_disk))
+        return rt_fail_errno(error, "cannot write a scratch file in %s", spool->folder);
+    spool->on_disk += size;
+    return true;
+}
+
+bool rt_spool_write(RtSpool *spool, const void *bytes, size_t size, GError **error)
+{
+    if (spool->recent->len + size > BLOCK) {
+        if (!store(spool, spool->recent->str, spool->recent->len, error))
+            return false;
+        g_string_truncate(spool->recent, 0);
+    }
+    if (size > BLOCK)
+        return store(spool, bytes, size, error);
+    g_string_append_len(spool->recent, bytes, (gssize)size);
+    return true;
+}
+
+uint64_t rt_spool_size(const RtSpool *spool)
+{
+    return spool->on_disk + spool->recent->len;
+}
+
+bool rt_spool_read(RtSpool *spool, uint64_t offset, void *bytes, size_t size, GError **error)
+{
+    size_t stored = offset < spool->on_disk ? MIN(size, spool->on_disk - offset) : 0;
+    if (!rt_pread_all(spool->fd, bytes, stored, (off_t)offset))
+        return rt_fail_errno(error, "cannot read a scratch file in %s", spool->folder);
+    if (stored < size)
+        memcpy((char *)bytes + stored, spool->recent->str + (offset + stored - spool->on_disk),
+               size - stored);
+    return true;
+}
+
+bool rt_spool_replay(RtSpool *spool, RtOutlet *outlet, GError **error)
+{
+    g_autofree char *block = spool->on_disk > 0 ? g_malloc(BLOCK) : NULL;
+    for (uint64_t offset = 0; offset < spool->on_disk; offset += BLOCK) {
+        size_t size = MIN(BLOCK, spool->on_disk - offset);
+        if (!rt_spool_read(spool, offset, block, size, error) ||
+            !outlet->write(outlet, block, size, error))
+            return false;
+    }
+    return spool->recent->len == 0 ||
+           outlet->write(outlet, spool->recent->str, spool->recent->len, error);
+}
+
+void rt_spool_reset(RtSpool *spool)
+{
+    if (spool->fd >= 0)
+        close(spool->fd);
+    spool->fd = -1;
+    spool->on_disk = 0;
+    g_string_truncate(spool->recent, 0);
+}
+
+void rt_spool_free(RtSpool *spool)
+{
+    rt_spool_reset(spool);
+    g_string_free(spool->recent, TRUE);
+    g_free(spool);
+}
+
+static bool write_outlet(RtOutlet *outlet, const char *bytes, size_t size, GError **error)
+{
+    return rt_spool_write((RtSpool *)outlet, bytes, size, error);
+}
+
+static void free_outlet(RtOutlet *outlet)
+{
+    rt_spool_free((RtSpool *)outlet);
+}
+
+RtOutlet *rt_spool_outlet(RtSpool *spool)
+{
+    return &spool->outlet;
+}
+
+RtSpool *rt_spool_new(const char *scratch_folder)
+{
+    RtSpool *spool = g_new(RtSpool, 1);
+    *spool = (RtSpool){
+        .outlet = {write_outlet, rt_outlet_finish_nothing, free_outlet},
+        .folder = scratch_folder,
+        .fd = -1,
+        .recent = g_string_new(NULL),
+    };
+    return spool;
+}

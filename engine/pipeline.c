@@ -1,0 +1,44 @@
+#include "pipeline.h"
+
+#include "relate/relate.h"
+#include "write/names.h"
+#include "write/splitter.h"
+#include "write/writer.h"
+
+static void free_stage(void *data)
+{
+    RtStage *stage = data;
+    stage->free(stage);
+}
+
+static void prepend(RtPipeline *pipeline, RtStage *stage)
+{
+    g_ptr_array_add(pipeline->stages, stage);
+    pipeline->first = stage;
+}
+
+void rt_pipeline_init(RtPipeline *pipeline, RtContext *context)
+{
+    const RtJob *job = context->job;
+    RtCheck *check = job->output.plan ? rt_xml_check_new(context) : rt_flat_check_new(context);
+    *pipeline = (RtPipeline){
+        .records = rt_records_new(context),
+        .check = rt_name_check_new(context, check),
+        .stages = g_ptr_array_new_with_free_func(free_stage),
+    };
+    prepend(pipeline, rt_records_stage(pipeline->records));
+    if (job->output.max_rows > 0 || job->output.max_bytes > 0)
+        prepend(pipeline, rt_splitter_new(context, pipeline->records));
+    if (rt_job_sorts(job))
+        prepend(pipeline, rt_sorter_new(context, pipeline->first));
+    if (job->inputs->len > 1)
+        prepend(pipeline, rt_join_new(context, pipeline->check, pipeline->first));
+    else
+        prepend(pipeline, rt_values_new(context, pipeline->check, pipeline->first));
+}
+
+void rt_pipeline_clear(RtPipeline *pipeline)
+{
+    g_ptr_array_unref(pipeline->stages);
+    pipeline->check->free(pipeline->check);
+}

@@ -1,0 +1,205 @@
+/* A run: one reader after another, all feeding one pipeline. */
+#include "base/error.h"
+#include "index.h"
+#include "pipeline.h"
+#include "read/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 128 * 1024 };
+
+typedef struct {
+    bool was_opened;
+    GChecksum *digest; /* for {id()}; each input has its own, so that their order is no matter */
+} Source;
+
+struct RtRun {
+    RtStage intake;
+    RtJob *job;
+    RtContext context;
+    RtPipeline pipeline;
+    Source *sources; /* by input */
+    GStringChunk *names;
+    RtReader *reader; /* of the open file, or NULL */
+    size_t input;
+    uint64_t serial;
+};
+
+static bool take_row(RtStage *stage, RtRow *row)
+{
+    RtRun *run = (RtRun *)stage;
+    if (run->context.skipping) {
+        run->context.skipped_rows = true;
+        return true;
+    }
+    run->context.report.rows += !rt_job_input(run->job, row->input)->is_table;
+    row->origins[row->input].serial = ++run->serial;
+    return run->pipeline.first->row(run->pipeline.first, row);
+}
+
+RtRun *rt_run_new(RtJob *job, RtSink *sink, const char *scratch_folder)
+{
+    RtRun *run = g_new0(RtRun, 1);
+    run->intake.row = take_row;
+    run->job = rt_job_ref(job);
+    run->names = g_string_chunk_new(1024);
+    run->sources = g_new0(Source, job->inputs->len);
+    rt_context_init(&run->context, job, sink, scratch_folder);
+    for (guint i = 0; run->context.digest && i < job->inputs->len; i++)
+        run->sources[i].digest = g_checksum_new(G_CHECKSUM_SHA256);
+    rt_pipeline_init(&run->pipeline, &run->context);
+    return run;
+}
+
+void rt_run_free(RtRun *run)
+{
+    if (run->reader)
+        run->reader->free(run->reader);
+    rt_pipeline_clear(&run->pipeline);
+    rt_context_clear(&run->context);
+    for (guint i = 0; i < run->job->inputs->len; i++)
+        g_clear_pointer(&run->sources[i].digest, g_checksum_free);
+    g_free(run->sources);
+    g_string_chunk_free(run->names);
+    rt_job_unref(run->job);
+    g_free(run);
+}
+
+static bool close_file(RtRun *run)
+{
+    RtReader *reader = g_steal_pointer(&run->reader);
+    if (reader) {
+        if (!run->context.stopped)
+            reader->finish(reader);
+        reader->free(reader);
+    }
+    return !run->context.stopped;
+}
+
+bool rt_run_open(RtRun *run, size_t input, const char *name, const char *path)
+{
+    g_return_val_if_fail(input < run->job->inputs->len, false);
+    if (!close_file(run))
+        return false;
+    name = g_string_chunk_insert(run->names, name);
+    path = path ? g_string_chunk_insert(run->names, path) : name;
+    if (input == 0 && !run->context.input_name)
+        run->context.input_name = name;
+    run->input = input;
+    run->sources[input].was_opened = true;
+    run->reader =
+        rt_reader_new(&run->context, run->job->inputs->pdata[input], name, path, &run->intake);
+    return !run->context.stopped;
+}
+
+bool rt_run_feed(RtRun *run, const void *bytes, size_t size)
+{
+    if (run->context.stopped)
+        return false;
+    g_return_val_if_fail(run->reader, false);
+    if (run->sources[run->input].digest)
+        g_checksum_update(run->sources[run->input].digest, bytes, (gssize)size);
+    return run->reader->feed(run->reader, bytes, size);
+}
+
+static bool stop_reading(RtRun *run, const char *path)
+{
+    GError *error = NULL;
+    rt_fail_errno(&error, "cannot read %s", path);
+    return rt_stop(&run->context, error);
+}
+
+static bool feed_descriptor(RtRun *run, int fd, const char *path)
+{
+    g_autofree char *buffer = g_malloc(READ_SIZE);
+    for (;;) {
+        ssize_t size = read(fd, buffer, READ_SIZE);
+        if (size == 0)
+            return true;
+        if (size < 0 && errno != EINTR)
+            return stop_reading(run, path);
+        if (size > 0 && !rt_run_feed(run, buffer, (size_t)size))
+            return false;
+    }
+}
+
+bool rt_run_feed_file(RtRun *run, size_t input, const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return stop_reading(run, path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *full_path = g_canonicalize_filename(path, NULL);
+    bool goes_on = rt_run_open(run, input, name, full_path) && feed_descriptor(run, fd, path);
+    close(fd);
+    return goes_on;
+}
+
+bool rt_run_end_row(RtRun *run)
+{
+    return !run->context.stopped && (!run->reader || run->reader->end_row(run->reader));
+}
+
+void rt_run_skip(RtRun *run, bool on)
+{
+    run->context.skipping = on;
+}
+
+/* Reads the job's own tables, and makes sure that the caller brought every other input. */
+static bool complete_inputs(RtRun *run)
+{
+    for (guint i = 0; i < run->job->inputs->len; i++) {
+        const RtInput *input = run->job->inputs->pdata[i];
+        Source *source = &run->sources[i];
+        if (!source->was_opened && !input->file) {
+            GError *error = NULL;
+            rt_fail_at(&error, RT_ERROR_JOB, run->job->path, input->line,
+                       "no file was given for this input; name one, as %s=FILE",
+                       input->info.name ? input->info.name : "NAME");
+            return rt_stop(&run->context, error);
+        }
+        if (!source->was_opened && !(rt_run_feed_file(run, i, input->file) && close_file(run)))
+            return false;
+        if (source->digest)
+            g_checksum_update(run->context.digest,
+                              (const guchar *)g_checksum_get_string(source->digest), -1);
+    }
+    return true;
+}
+
+bool rt_run_finish(RtRun *run)
+{
+    RtContext *context = &run->context;
+    if (!close_file(run))
+        return false;
+    context->skipping = false;
+    if (!complete_inputs(run))
+        return false;
+    /* After a bad row, only a join can still find more without writing everything. */
+    if (context->report.error && run->job->inputs->len == 1)
+        return false;
+    if (!run->pipeline.first->finish(run->pipeline.first) || context->report.error)
+        return false;
+    return !run->job->index || rt_write_index(context);
+}
+
+bool rt_run_pause(RtRun *run)
+{
+    g_return_val_if_fail(run->job->info.resumable && run->reader, false);
+    return rt_run_end_row(run) && run->reader->finish(run->reader) && !run->context.report.error &&
+           rt_records_pause(run->pipeline.records) && !run->context.report.error;
+}
+
+bool rt_run_resume(RtRun *run, bool new_record)
+{
+    if (new_record)
+        rt_records_break(run->pipeline.records);
+    return rt_records_can_resume(run->pipeline.records);
+}
+
+const RtReport *rt_run_report(const RtRun *run)
+{
+    return &run->context.report;
+}
