@@ -1,4 +1,6 @@
 engine_sources += files(
+  'frame.c',
+  'join.c',
   'maker.c',
   'pile.c',
   'shelf.c',

@@ -5,8 +5,8 @@
 #include "relate/pile.h"
 #include "relate/relate.h"
 
-/* This is given back before the sort takes its own. */
-enum { FIRSTS_MEMORY = 96 << 20, LONGEST_NUMBER = 9 };
+/* This memory is given back before the sort takes its own. A join needs some at the same time. */
+enum { FIRSTS_MEMORY = 96 << 20, FIRSTS_MEMORY_IN_JOIN = 64 << 20, LONGEST_NUMBER = 9 };
 
 /* The records, or one scope's instances. */
 typedef struct Group Group;
@@ -209,6 +209,7 @@ static void add_routes(Sorter *sorter, const RtPlan *plan)
 RtStage *rt_sorter_new(RtContext *context, RtStage *next)
 {
     const RtJob *job = context->job;
+    size_t memory = job->inputs->len > 1 ? FIRSTS_MEMORY_IN_JOIN : FIRSTS_MEMORY;
     Sorter *sorter = g_new(Sorter, 1);
     *sorter = (Sorter){
         .stage = {take_row, finish, free_sorter},
@@ -219,8 +220,7 @@ RtStage *rt_sorter_new(RtContext *context, RtStage *next)
                          .keys = job->output.record_keys},
         .groups = g_ptr_array_new_with_free_func(free_group),
         .inputs = g_new(InputWork, job->inputs->len),
-        .firsts =
-            job->groups_anywhere ? rt_firsts_new(FIRSTS_MEMORY, context->scratch_folder) : NULL,
+        .firsts = job->groups_anywhere ? rt_firsts_new(memory, context->scratch_folder) : NULL,
         .pile = rt_pile_new(context->scratch_folder),
         .key = g_string_new(NULL),
         .packed = g_string_new(NULL),
