@@ -4,7 +4,13 @@ engine_sources += files(
   'csv_parser.c',
   'csv_scan.c',
   'csv_table.c',
+  'cutter.c',
+  'fixed.c',
+  'fixed_layout.c',
+  'fixed_lines.c',
+  'kinds.c',
   'reader.c',
   'rows.c',
   'text.c',
+  'whole.c',
 )
