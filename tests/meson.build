@@ -1,2 +1,4 @@
+subdir('read')
 subdir('unit')
 subdir('mount')
+subdir('fuzz')
