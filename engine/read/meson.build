@@ -13,4 +13,9 @@ engine_sources += files(
   'rows.c',
   'text.c',
   'whole.c',
+  'xml.c',
+  'xml_match.c',
+  'xml_paths.c',
+  'xml_rows.c',
+  'xml_value.c',
 )
