@@ -1,0 +1,6 @@
+fs_sources += files(
+  'inbox.c',
+  'ledger.c',
+  'message.c',
+  'receiver.c',
+)
