@@ -205,6 +205,7 @@ typedef struct {
     const char *text;       /* not escaped */
     const RtColumn *column; /* the one to write: `shown` is applied already */
     size_t total;           /* among the totals of the innermost scope */
+    bool is_param;          /* text that {$NAME} gave: it counts as a placeholder */
 } RtPiece;
 
 /* One cell of the output record. */
@@ -240,6 +241,8 @@ typedef struct {
     RtPlan *plan;       /* XML only, like the rest of this group */
     const char *indent; /* one level; NULL: all on one line */
     bool pair_empty_tags;
+    RtBlank empty; /* for what is not a column; each column has its own */
+    RtBlank null;
     RtInvalidChars invalid_chars;
     const char *doctype;    /* the whole declaration, or NULL */
     GHashTable *namespaces; /* prefix ("" for the default) → URI, as the roots declare them */
@@ -261,7 +264,7 @@ struct RtJob {
     const char *path;
     GHashTable *params; /* name → value */
     GPtrArray *inputs;  /* RtInput */
-    GPtrArray *columns; /* RtColumn of all the inputs, by index */
+    GPtrArray *columns; /* RtColumn of all the inputs, by index; each after its sources */
     RtOutput output;
     /* <index>, as a job of its own. Its input's columns are named as this job's record_columns, or
      * _input. NULL if there is none. */
@@ -272,5 +275,5 @@ struct RtJob {
     bool uses_id;         /* {id()} needs all the input before the first document */
 
     gatomicrefcount references;
-    GPtrArray *owned; /* the loader's own: frees all of the above */
+    struct RtPool *pool; /* holds all of the above */
 };

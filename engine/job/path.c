@@ -1,0 +1,197 @@
+#include "job/path.h"
+
+#include "base/error.h"
+
+#include <libxml/tree.h>
+
+#define SPACES " \t\r\n"
+#define PATH_SHAPE "a path is names between slashes, such as /orders/order/@id"
+#define TEST_SHAPE "a step can only fix attributes, as in phone[@type=\"home\" and @main=\"1\"]"
+
+typedef struct {
+    RtPool *pool;
+    GHashTable *namespaces;
+    const char *text;
+    const char *at;
+    GError **error;
+} Parser;
+
+static bool refuse(const Parser *parser, const char *fault, const char *advice)
+{
+    g_autofree char *path = rt_quoted(parser->text, strlen(parser->text));
+    rt_fail(parser->error, RT_ERROR_JOB, "path %s, position %ld: %s; %s", path,
+            g_utf8_pointer_to_offset(parser->text, parser->at) + 1, fault, advice);
+    return false;
+}
+
+static bool refuse_next(const Parser *parser, const char *advice)
+{
+    if (!*parser->at)
+        return refuse(parser, "it ends too soon", advice);
+    g_autofree char *next = rt_quoted(parser->at, g_utf8_next_char(parser->at) - parser->at);
+    g_autofree char *fault = g_strdup_printf("%s cannot stand here", next);
+    return refuse(parser, fault, advice);
+}
+
+/* Spaces may stand before and after any token. */
+static bool take(Parser *parser, const char *token)
+{
+    parser->at += strspn(parser->at, SPACES);
+    if (strncmp(parser->at, token, strlen(token)) != 0)
+        return false;
+    parser->at += strlen(token);
+    parser->at += strspn(parser->at, SPACES);
+    return true;
+}
+
+static bool refuse_name(const Parser *parser, const char *name, const char *fault,
+                        const char *advice)
+{
+    g_autofree char *quoted = rt_quoted(name, strlen(name));
+    g_autofree char *whole = g_strdup_printf("%s %s", quoted, fault);
+    return refuse(parser, whole, advice);
+}
+
+static bool parse_name(Parser *parser, bool of_attribute, RtName *name)
+{
+    size_t size = strcspn(parser->at, SPACES "/[]@=()\"'|");
+    if (size == 0)
+        return refuse_next(parser, PATH_SHAPE);
+    const char *text = rt_pool_slice(parser->pool, parser->at, size);
+    if (parser->at[size] == '(')
+        return refuse_name(parser, text, "is a function", "only text() may end a path");
+    if (xmlValidateQName((const xmlChar *)text, 0) != 0)
+        return refuse_name(parser, text, "is not an XML name", PATH_SHAPE);
+
+    const char *colon = strchr(text, ':');
+    g_autofree char *prefix = g_strndup(text, colon ? colon - text : 0);
+    if (g_str_equal(prefix, "xmlns") || (of_attribute && g_str_equal(text, "xmlns")))
+        return refuse_name(parser, text, "declares a namespace", "use <namespace> for that");
+    *name = (RtName){.name = text, .local = colon ? colon + 1 : text};
+    if (g_str_equal(prefix, "xml"))
+        name->uri = (const char *)XML_XML_NAMESPACE;
+    else if (colon || !of_attribute)
+        name->uri = g_hash_table_lookup(parser->namespaces, prefix);
+    if (colon && !name->uri)
+        return refuse_name(parser, prefix, "is not a declared prefix",
+                           "add <namespace prefix=\"…\" uri=\"…\"/>");
+    parser->at += size;
+    return true;
+}
+
+static bool parse_fixed_attribute(Parser *parser, RtStep *step, GHashTable *seen)
+{
+    RtFixedAttribute fixed;
+    if (!take(parser, "@"))
+        return refuse_next(parser, TEST_SHAPE);
+    if (!parse_name(parser, true, &fixed.name))
+        return false;
+    if (!g_hash_table_add(seen, rt_name_key(&fixed.name)))
+        return refuse_name(parser, fixed.name.name, "is fixed twice", "remove one");
+    if (!take(parser, "=") || (*parser->at != '"' && *parser->at != '\''))
+        return refuse_next(parser, TEST_SHAPE);
+    const char *end = strchr(parser->at + 1, *parser->at);
+    if (!end)
+        return refuse(parser, "this quote never closes", TEST_SHAPE);
+    fixed.value = rt_pool_slice(parser->pool, parser->at + 1, end - parser->at - 1);
+    parser->at = end + 1;
+    g_array_append_val(step->fixed, fixed);
+    return true;
+}
+
+static bool parse_step(Parser *parser, RtPath *path)
+{
+    if (path->steps->len == RT_MOST_STEPS)
+        return refuse(parser, "it is too deep", "the limit is 128 steps");
+    RtStep step = {.fixed = rt_pool_array(parser->pool, sizeof(RtFixedAttribute))};
+    if (!parse_name(parser, false, &step.name))
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    while (take(parser, "[")) {
+        do {
+            if (!parse_fixed_attribute(parser, &step, seen))
+                return false;
+        } while (take(parser, "and"));
+        if (!take(parser, "]"))
+            return refuse_next(parser, TEST_SHAPE);
+    }
+    g_array_append_val(path->steps, step);
+    return true;
+}
+
+static bool parse_steps(Parser *parser, RtPath *path)
+{
+    if (take(parser, "/") && !*parser->at)
+        return true;
+    if (!parse_step(parser, path))
+        return false;
+    while (take(parser, "/")) {
+        if (take(parser, "text()"))
+            return true;
+        if (take(parser, "@"))
+            return parse_name(parser, true, &path->attribute);
+        if (!parse_step(parser, path))
+            return false;
+    }
+    return true;
+}
+
+RtPath *rt_path_parse(RtPool *pool, const char *text, GHashTable *namespaces, GError **error)
+{
+    Parser parser = {pool, namespaces, text, text, error};
+    RtPath *path = rt_pool_make(pool, RtPath);
+    path->steps = rt_pool_array(pool, sizeof(RtStep));
+    if (!parse_steps(&parser, path))
+        return NULL;
+    parser.at += strspn(parser.at, SPACES);
+    return !*parser.at || refuse_next(&parser, PATH_SHAPE) ? path : NULL;
+}
+
+char *rt_name_key(const RtName *name)
+{
+    return g_strconcat(name->local, " ", name->uri, NULL);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Control characters part the pieces, since XML cannot hold them. */
+char *rt_step_key(const RtStep *step)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (guint i = 0; i < step->fixed->len; i++) {
+        const RtFixedAttribute *fixed = &g_array_index(step->fixed, RtFixedAttribute, i);
+        g_autofree char *name = rt_name_key(&fixed->name);
+        g_ptr_array_add(parts, g_strconcat(name, "\1", fixed->value, NULL));
+    }
+    g_ptr_array_sort(parts, compare_strings);
+    g_ptr_array_add(parts, rt_name_key(&step->name));
+    return g_strjoinv("\2", (char **)parts->pdata);
+}
+
+size_t rt_path_shared_steps(const RtPath *a, const RtPath *b)
+{
+    size_t shared = 0;
+    for (; shared < MIN(a->steps->len, b->steps->len); shared++) {
+        g_autofree char *one = rt_step_key(&g_array_index(a->steps, RtStep, shared));
+        g_autofree char *other = rt_step_key(&g_array_index(b->steps, RtStep, shared));
+        if (!g_str_equal(one, other))
+            break;
+    }
+    return shared;
+}
+
+void rt_step_append(GString *out, const RtStep *step)
+{
+    g_string_append(out, step->name.name);
+    for (guint i = 0; i < step->fixed->len; i++) {
+        const RtFixedAttribute *fixed = &g_array_index(step->fixed, RtFixedAttribute, i);
+        char quote = strchr(fixed->value, '"') ? '\'' : '"';
+        g_string_append_printf(out, "%s@%s=%c%s%c", i == 0 ? "[" : " and ", fixed->name.name, quote,
+                               fixed->value, quote);
+    }
+    if (step->fixed->len > 0)
+        g_string_append_c(out, ']');
+}
