@@ -32,11 +32,12 @@ static void load_format(RtLoader *loader, RtInput *input, const xmlNode *element
              "to format=\"csv\"");
     rt_allow(loader, element, format == RT_FORMAT_FIXED, "newline width pad align",
              "to format=\"fixed\"");
-    rt_allow(loader, element, has_lines, "header trim null-text live <record>",
+    rt_allow(loader, element, has_lines, "header null-text live <record>",
              "to format=\"csv\" or format=\"fixed\"");
     rt_allow(loader, element, format == RT_FORMAT_XML, "<namespace>", "to format=\"xml\"");
     rt_allow(loader, element, format != RT_FORMAT_XML, "encoding",
              "to other formats: XML declares its own");
+    rt_allow(loader, element, format != RT_FORMAT_WHOLE, "trim", "to other formats than whole");
     rt_allow(loader, element, format == RT_FORMAT_WHOLE, "qualified", "to format=\"whole\"");
 
     input->format = format;

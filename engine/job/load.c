@@ -46,20 +46,12 @@ static bool has_groups(const RtOutput *output)
     return output->record_keys->len > 0 && !output->record_per_row;
 }
 
-static bool has_controls(const RtInput *input)
-{
-    for (guint i = 0; i < input->kinds->len; i++)
-        if (((RtRecordKind *)input->kinds->pdata[i])->controls->len > 0)
-            return true;
-    return false;
-}
-
 static bool is_resumable(const RtLoader *loader)
 {
     const RtJob *job = loader->job;
     const RtInput *input = job->inputs->pdata[0];
     const RtOutput *output = &job->output;
-    if (job->inputs->len > 1 || !input->info.grows || has_controls(input))
+    if (job->inputs->len > 1 || !input->info.grows || input->kinds->len > 0)
         return false;
     if (job->groups_anywhere || job->uses_id || loader->uses_now || job->index)
         return false;

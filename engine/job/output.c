@@ -119,7 +119,7 @@ void rt_load_style(RtLoader *loader)
 static void load_schema(RtLoader *loader, const xmlNode *element)
 {
     const char *path = rt_get_file(loader, element, "schema");
-    if (!path)
+    if (!path || rt_says(element, "schema", ""))
         return;
     g_autoptr(GError) error = NULL;
     xmlSchema *schema = rt_xml_load_schema(path, &error);

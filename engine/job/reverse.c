@@ -46,6 +46,7 @@ xmlNode *rt_reverse(RtLoader *loader, const xmlNode *root)
     xmlNode *input = add_like(job, "input", forward, "on-error max-row");
     xmlNode *output = add_like(job, "output", forward, "separator quote header null-text encoding");
     set(input, "format", "xml");
+    set(input, "trim", "false");
     set(output, "format", "csv");
     set(output, "formulas", loader->job->info.escapes_formulas ? "escape" : "keep");
     RT_FOR_CHILDREN (namespace, loader->output, "namespace")
