@@ -181,14 +181,9 @@ bool rt_scratch_fail(RtScratch *scratch, GError **error)
 {
     if (scratch->failure != 0) {
         errno = scratch->failure;
-        return rt_scratch_fail_errno(scratch->folder, error);
+        return rt_fail_errno(error, "cannot use a scratch file in %s", scratch->folder);
     }
     g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot sort or join the rows: %s",
                 sqlite3_errmsg(scratch->database));
     return false;
-}
-
-bool rt_scratch_fail_errno(const char *folder, GError **error)
-{
-    return rt_fail_errno(error, "cannot use a scratch file in %s", folder);
 }

@@ -19,5 +19,3 @@ bool rt_scratch_execute(RtScratch *scratch, const char *sql, GError **error);
 sqlite3_stmt *rt_scratch_prepare(RtScratch *scratch, const char *sql, GError **error);
 /* Words the failure of the last call to SQLite. Returns false. */
 bool rt_scratch_fail(RtScratch *scratch, GError **error);
-/* The same for any scratch file, from errno. */
-bool rt_scratch_fail_errno(const char *folder, GError **error);

@@ -1,32 +1,26 @@
-/* Items go to a plain file. If they came in order, that is all; if not, SQLite sorts that file,
- * which it sees as a table. In the file, each item follows its size. An item is the key, the
- * bytes, and the key's size, so that sorting whole items sorts their keys. */
+/* Items go to a spool. If they came in order, that is all; if not, SQLite sorts the spool, which it
+ * sees as a table. In the spool, each item follows its size. An item is the key, the bytes, and the
+ * key's size, so that sorting whole items sorts their keys. */
 #include "relate/pile.h"
 
-#include "base/file.h"
 #include "base/scratch.h"
+#include "base/spool.h"
 
-#include <errno.h>
-#include <unistd.h>
+enum { READ_AHEAD = 256 * 1024, SORT_MEMORY = 8 << 20, SORT_PAGE = 32 * 1024 };
 
-enum { BUFFER = 256 * 1024, SORT_MEMORY = 8 << 20, SORT_PAGE = 32 * 1024 };
-
-typedef uint32_t ItemSize;
 typedef uint16_t KeySize;
 
 struct RtPile {
     const char *folder;
-    int fd; /* -1 while all fits the buffer */
-    off_t file_size;
-    GString *buffer;
+    RtSpool *spool;
     GString *last_key;
     bool in_order;
 
-    bool reading;
-    off_t file_read;
+    uint64_t spool_read;
+    GString *buffer;
     size_t buffer_read;
-    RtCell item; /* the one read last from the file; NULL at the end */
-    int failure; /* errno */
+    RtCell item;     /* the one read last; NULL at the end */
+    GError *failure; /* of a read that SQLite asked for */
 
     RtScratch *scratch;
     sqlite3_stmt *sorted;
@@ -38,10 +32,10 @@ RtPile *rt_pile_new(const char *scratch_folder)
     RtPile *pile = g_new(RtPile, 1);
     *pile = (RtPile){
         .folder = scratch_folder,
-        .fd = -1,
-        .buffer = g_string_new(NULL),
+        .spool = rt_spool_new(scratch_folder),
         .last_key = g_string_new(NULL),
         .in_order = true,
+        .buffer = g_string_new(NULL),
         .result = g_string_new(NULL),
     };
     return pile;
@@ -50,23 +44,12 @@ RtPile *rt_pile_new(const char *scratch_folder)
 void rt_pile_free(RtPile *pile)
 {
     rt_scratch_free(pile->scratch);
-    if (pile->fd >= 0)
-        close(pile->fd);
+    rt_spool_free(pile->spool);
     g_string_free(pile->buffer, TRUE);
     g_string_free(pile->last_key, TRUE);
     g_string_free(pile->result, TRUE);
+    g_clear_error(&pile->failure);
     g_free(pile);
-}
-
-static bool flush(RtPile *pile, GError **error)
-{
-    if (pile->fd < 0)
-        pile->fd = rt_scratch_file(pile->folder);
-    if (pile->fd < 0 || !rt_write_all(pile->fd, pile->buffer->str, pile->buffer->len))
-        return rt_scratch_fail_errno(pile->folder, error);
-    pile->file_size += (off_t)pile->buffer->len;
-    g_string_truncate(pile->buffer, 0);
-    return true;
 }
 
 bool rt_pile_add(RtPile *pile, RtCell key, RtCell bytes, GError **error)
@@ -76,61 +59,46 @@ bool rt_pile_add(RtPile *pile, RtCell key, RtCell bytes, GError **error)
         pile->in_order = memcmp(last->str, key.text, MIN(last->len, key.size)) <= 0;
         memcpy(g_string_set_size(last, key.size)->str, key.text, key.size);
     }
-    if (bytes.size > G_MAXINT32) {
-        errno = EOVERFLOW;
-        return rt_scratch_fail_errno(pile->folder, error);
-    }
     KeySize key_size = (KeySize)key.size;
-    ItemSize size = (ItemSize)(key.size + bytes.size + sizeof key_size);
-    size_t start = pile->buffer->len;
-    char *at = g_string_set_size(pile->buffer, start + sizeof size + size)->str + start;
-    at = mempcpy(at, &size, sizeof size);
-    at = mempcpy(mempcpy(at, key.text, key.size), bytes.text, bytes.size);
-    memcpy(at, &key_size, sizeof key_size);
-    return pile->buffer->len < BUFFER || flush(pile, error);
+    size_t size = key.size + bytes.size + sizeof key_size;
+    return rt_spool_write(pile->spool, &size, sizeof size, error) &&
+           rt_spool_write(pile->spool, key.text, key.size, error) &&
+           rt_spool_write(pile->spool, bytes.text, bytes.size, error) &&
+           rt_spool_write(pile->spool, &key_size, sizeof key_size, error);
 }
 
-static void leave_slack(GString *buffer)
-{
-    size_t size = buffer->len;
-    g_string_truncate(g_string_set_size(buffer, size + RT_SLACK), size);
-}
-
-/* Has `size` unread bytes in the buffer, or all that are left. */
-static bool fill(RtPile *pile, size_t size)
+/* The spool's next bytes, which it has; NULL if they cannot be read. */
+static const char *take_bytes(RtPile *pile, size_t size, GError **error)
 {
     GString *buffer = pile->buffer;
     size_t unread = buffer->len - pile->buffer_read;
-    if (unread >= size)
-        return true;
-    size_t more = MIN(MAX(size, BUFFER), (size_t)(pile->file_size - pile->file_read));
-    g_string_erase(buffer, 0, (gssize)pile->buffer_read);
-    leave_slack(g_string_set_size(buffer, unread + more));
-    pile->buffer_read = 0;
-    if (!rt_pread_all(pile->fd, buffer->str + unread, more, pile->file_read))
-        pile->failure = errno;
-    pile->file_read += (off_t)more;
-    return pile->failure == 0;
-}
-
-static bool read_item(RtPile *pile)
-{
-    ItemSize size;
-    pile->item = RT_NULL;
-    if (!fill(pile, sizeof size))
-        return false;
-    if (pile->buffer_read == pile->buffer->len)
-        return true;
-    memcpy(&size, pile->buffer->str + pile->buffer_read, sizeof size);
-    pile->buffer_read += sizeof size;
-    if (!fill(pile, size))
-        return false;
-    pile->item = (RtCell){pile->buffer->str + pile->buffer_read, size};
+    if (unread < size) {
+        size_t more = MIN(MAX(size, READ_AHEAD), rt_spool_size(pile->spool) - pile->spool_read);
+        g_string_erase(buffer, 0, (gssize)pile->buffer_read);
+        g_string_truncate(g_string_set_size(buffer, unread + more + RT_SLACK), unread + more);
+        pile->buffer_read = 0;
+        if (!rt_spool_read(pile->spool, pile->spool_read, buffer->str + unread, more, error))
+            return NULL;
+        pile->spool_read += more;
+    }
     pile->buffer_read += size;
-    return true;
+    return buffer->str + pile->buffer_read - size;
 }
 
-/* The file as a table, which can be read once. */
+static bool read_item(RtPile *pile, GError **error)
+{
+    pile->item = RT_NULL;
+    if (pile->buffer_read == pile->buffer->len && pile->spool_read == rt_spool_size(pile->spool))
+        return true;
+    const char *size = take_bytes(pile, sizeof pile->item.size, error);
+    if (!size)
+        return false;
+    memcpy(&pile->item.size, size, sizeof pile->item.size);
+    pile->item.text = take_bytes(pile, pile->item.size, error);
+    return pile->item.text != NULL;
+}
+
+/* The spool as a table, which can be read once. */
 
 typedef struct {
     sqlite3_vtab base;
@@ -177,7 +145,8 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
 
 static int advance(sqlite3_vtab_cursor *cursor)
 {
-    return read_item(pile_of(cursor)) ? SQLITE_OK : SQLITE_IOERR;
+    RtPile *pile = pile_of(cursor);
+    return read_item(pile, &pile->failure) ? SQLITE_OK : SQLITE_IOERR;
 }
 
 static int start_scan(sqlite3_vtab_cursor *cursor, G_GNUC_UNUSED int plan,
@@ -221,41 +190,34 @@ static bool start_sort(RtPile *pile, GError **error)
     return pile->sorted != NULL;
 }
 
-static bool start_reading(RtPile *pile, GError **error)
+static bool read_sorted(RtPile *pile, GError **error)
 {
-    pile->reading = true;
-    leave_slack(pile->buffer);
-    return (pile->fd < 0 || flush(pile, error)) && (pile->in_order || start_sort(pile, error));
-}
-
-static bool next_sorted(RtPile *pile, RtCell *item)
-{
+    if (!pile->sorted && !start_sort(pile, error))
+        return false;
     int code = sqlite3_step(pile->sorted);
+    if (pile->failure) {
+        g_propagate_error(error, g_steal_pointer(&pile->failure));
+        return false;
+    }
     const char *bytes = code == SQLITE_ROW ? sqlite3_column_blob(pile->sorted, 0) : NULL;
-    *item = RT_NULL;
+    pile->item = RT_NULL;
     if (!bytes)
-        return code == SQLITE_DONE;
+        return code == SQLITE_DONE || rt_scratch_fail(pile->scratch, error);
     size_t size = (size_t)sqlite3_column_bytes(pile->sorted, 0);
-    *item =
-        (RtCell){memcpy(g_string_set_size(pile->result, size + RT_SLACK)->str, bytes, size), size};
+    memcpy(g_string_set_size(pile->result, size + RT_SLACK)->str, bytes, size);
+    pile->item = (RtCell){pile->result->str, size};
     return true;
 }
 
 bool rt_pile_next(RtPile *pile, const char **bytes, GError **error)
 {
-    if (!pile->reading && !start_reading(pile, error))
+    if (!(pile->in_order ? read_item(pile, error) : read_sorted(pile, error)))
         return false;
-    RtCell item = RT_NULL;
-    if (!(pile->in_order ? read_item(pile) : next_sorted(pile, &item))) {
-        errno = pile->failure;
-        return pile->failure != 0 ? rt_scratch_fail_errno(pile->folder, error)
-                                  : rt_scratch_fail(pile->scratch, error);
+    *bytes = pile->item.text;
+    if (*bytes) {
+        KeySize key_size;
+        memcpy(&key_size, *bytes + pile->item.size - sizeof key_size, sizeof key_size);
+        *bytes += key_size;
     }
-    if (pile->in_order)
-        item = pile->item;
-    KeySize key_size = 0;
-    if (item.text)
-        memcpy(&key_size, item.text + item.size - sizeof key_size, sizeof key_size);
-    *bytes = item.text ? item.text + key_size : NULL;
     return true;
 }

@@ -1,0 +1,170 @@
+#include "base/expression.h"
+#include "unit.h"
+
+enum { MOST_OPERANDS = 8 };
+
+static const struct {
+    const char *name;
+    RtOperandKind kind;
+    const char *value;
+} columns[] = {
+    {"price", RT_OPERAND_NUMBER, "9.50"},
+    {"cost", RT_OPERAND_NUMBER, "10.00"},
+    {"count", RT_OPERAND_NUMBER, "12"},
+    {"debt", RT_OPERAND_NUMBER, "-3.10"},
+    {"huge", RT_OPERAND_NUMBER, "100000000000000000000.01"},
+    {"blank", RT_OPERAND_NUMBER, ""},
+    {"paid", RT_OPERAND_BOOLEAN, "true"},
+    {"zip", RT_OPERAND_TEXT, "01234"},
+    {"quantity", RT_OPERAND_TEXT, "10"},
+    {"order", RT_OPERAND_TEXT, "'; DROP TABLE x; --"},
+    {"ship \"to\"", RT_OPERAND_TEXT, "São Paulo/1+1"},
+    {"products.name", RT_OPERAND_TEXT, "Chai"},
+};
+
+/* The result, NULL, or a failure after "!". */
+static char *evaluate(const char *sql)
+{
+    g_autoptr(GHashTable) params = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(params, "limit", "100");
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) names = rt_expression_operands(sql, params, &error);
+    if (!names)
+        return g_strconcat("!", error->message, NULL);
+
+    RtOperandKind kinds[MOST_OPERANDS] = {0};
+    RtCell cells[MOST_OPERANDS] = {0};
+    for (size_t i = 0; names[i]; i++) {
+        for (size_t j = 0; j < G_N_ELEMENTS(columns); j++) {
+            if (g_str_equal(names[i], columns[j].name)) {
+                kinds[i] = columns[j].kind;
+                cells[i] = rt_cell_of(columns[j].value);
+            }
+        }
+        ck_assert_msg(cells[i].text, "%s names %s", sql, names[i]);
+    }
+    g_autoptr(RtExpression) expression = rt_expression_new(sql, params, kinds, &error);
+    RtResult result;
+    if (!expression || !rt_expression_value(expression, cells, &result, &error))
+        return g_strconcat("!", error->message, NULL);
+    return g_strconcat(result.text.text ? result.text.text : "NULL", result.is_float ? "~" : "",
+                       NULL);
+}
+
+/* A float ends in "~". */
+static const char *const values[][2] = {
+    {"price", "9.50"},
+    {"price || ' EUR' -- a remark", "9.50 EUR"},
+    {"count * 2 /* remark */ - 1", "23"},
+    {"count-1", "11"},
+    {"price * 2", "19.0~"},
+    {"count / 8.0", "1.5~"},
+    {"decimal_mul(price, 1.19)", "11.3050"},
+    {"decimal_sub(-0.1, debt)", "3.00"},
+    {"decimal_add(huge, quantity)", "100000000000000000010.01"},
+    {"decimal_mul(huge, -1)", "-100000000000000000000.01"},
+    {"decimal_mul(price, CASE WHEN paid THEN 0.07 ELSE 0.19 END)", "0.6650"},
+    {"decimal_mul(price, blank)", "NULL"},
+    {"coalesce(blank, price)", "9.50"},
+    {"max(price, cost, 3)", "10.00"},
+    {"MIN(price, 100)", "9.50"},
+    {"abs(debt)", "3.10"},
+    {"nullif(cost, 10)", "NULL"},
+    {"order", "'; DROP TABLE x; --"},
+    {"url_encode(\"ship \"\"to\"\"\")", "S%C3%A3o%20Paulo%2F1%2B1"},
+    {"[products].`name` || products.name || 'it''s'", "ChaiChaiit's"},
+    {"CAST(zip AS INTEGER)", "1234"},
+    {"date('2026-12-24', '+' || count || ' days')", "2027-01-05"},
+    {"x'41'", "A"},
+    {":limit", "100"},
+};
+
+START_TEST(an_expression_has_its_value)
+{
+    g_autofree char *result = evaluate(values[_i][0]);
+    ck_assert_str_eq(result, values[_i][1]);
+}
+END_TEST
+
+static const char *const truths[] = {
+    "price < cost",
+    "price<10 AND 10>price",
+    "price = 9.5 AND cost = 10 AND cost IS 10 AND cost IS NOT 9",
+    "price < :limit AND count < :limit",
+    "price < count AND price < quantity",
+    "price < count * 2",
+    "price * 2 < 100.5",
+    "price BETWEEN 9 AND 10 AND price NOT BETWEEN 10 AND 99",
+    "price IN (1, 9.5) AND cost NOT IN (1, 2) AND 10 IN (price, cost)",
+    "debt < -3 AND debt>-10.5 AND -4 < debt",
+    "huge > 100000000000000000000 AND huge < 100000000000000000000.02",
+    "huge < 1e21",
+    "decimal_mul(price, 2) < 100",
+    "decimal_mul(quantity, 1) > decimal_add(4, 5)",
+    "coalesce(price, 0) < count * 2",
+    "(price) < 10",
+    "CASE WHEN paid THEN price END < 10",
+    "CASE cost WHEN 10 THEN 1 END",
+    "quantity > 9 AND quantity IN (10, 11)",
+    "zip <> '1234' AND substr(zip, 1, 2) <> '1'",
+    "length(zip) IN (4, 5) AND round(price) IN (10.0)",
+    "blank IS NULL AND price IS NOT NULL",
+    "paid AND paid = 'true' AND paid = 1 AND paid = TRUE AND NOT paid = 'false' AND paid IS TRUE",
+    "products.name = 'CHAI' COLLATE nocase AND products.name LIKE 'ch%'",
+};
+
+START_TEST(numbers_compare_as_numbers_and_text_as_text)
+{
+    g_autofree char *result = evaluate(truths[_i]);
+    ck_assert_msg(g_str_equal(result, "1"), "%s gave %s", truths[_i], result);
+}
+END_TEST
+
+static const char *const refusals[][2] = {
+    {" ", "empty"},
+    {"price cost", "near \"cost\""},
+    {"price, cost", "row value"},
+    {"1); ATTACH 'x' AS y; SELECT (1", "one expression"},
+    {"1) + (2", "closes nothing"},
+    {"(SELECT 1)", "one expression"},
+    {"?1", ":NAME"},
+    {"(price", ") is missing"},
+    {"CASE WHEN paid THEN 1", "end is missing"},
+    {"'open", "never closes"},
+    {":other", "<param name=\"other\"/>"},
+    {"sum(price)", "aggregate"},
+    {"readfile('x')", "no such function"},
+    {"load_extension('x')", "not authorized"},
+    {"random()", "not authorized"},
+    {"sqlite_version()", "not authorized"},
+    {"date('now')", "clock"},
+    {"current_timestamp", "clock"},
+    {"CASE WHEN paid THEN date() END", "clock"},
+    {"decimal_mul(price, 1 - debt)", "floating-point"},
+    {"decimal_add(products.name, 1)", "\"Chai\" is not a number"},
+    {"x'ff'", "not UTF-8"},
+};
+
+START_TEST(an_unsound_expression_is_refused)
+{
+    g_autofree char *result = evaluate(refusals[_i][0]);
+    ck_assert_msg(result[0] == '!' && strstr(result, refusals[_i][1]), "%s gave %s",
+                  refusals[_i][0], result);
+}
+END_TEST
+
+START_TEST(deep_nesting_is_refused)
+{
+    g_autofree char *sql = g_strnfill(60000, '(');
+    g_autofree char *result = evaluate(sql);
+    ck_assert_ptr_nonnull(strstr(result, "nests more than"));
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, an_expression_has_its_value, 0, G_N_ELEMENTS(values));
+    tcase_add_loop_test(tests, numbers_compare_as_numbers_and_text_as_text, 0, G_N_ELEMENTS(truths));
+    tcase_add_loop_test(tests, an_unsound_expression_is_refused, 0, G_N_ELEMENTS(refusals));
+    tcase_add_test(tests, deep_nesting_is_refused);
+}
