@@ -6,8 +6,6 @@
 
 #include <pthread.h>
 
-enum { INTEGER_DIGITS = 18 };
-
 struct RtExpression {
     sqlite3 *database;
     sqlite3_stmt *statement;
@@ -170,9 +168,9 @@ static int bind_operand(sqlite3_stmt *statement, int place, RtOperandKind kind, 
         return sqlite3_bind_null(statement, place);
     if (kind == RT_OPERAND_BOOLEAN)
         return sqlite3_bind_int(statement, place, cell.text[0] == 't');
-    if (kind == RT_OPERAND_NUMBER && cell.size <= INTEGER_DIGITS &&
+    if (kind == RT_OPERAND_NUMBER && cell.size <= RT_SQL_INTEGER_DIGITS &&
         !memchr(cell.text, '.', cell.size)) {
-        char digits[INTEGER_DIGITS + 1] = "";
+        char digits[RT_SQL_INTEGER_DIGITS + 1] = "";
         memcpy(digits, cell.text, cell.size);
         return sqlite3_bind_int64(statement, place, g_ascii_strtoll(digits, NULL, 10));
     }

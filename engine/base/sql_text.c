@@ -185,13 +185,16 @@ static bool starts_number(const Token *token)
            (!follows_term && is_one_of(token, " - ") && token[1].kind == NUMBER);
 }
 
-/* Returns whether it made the number text, to keep its decimals exact. */
+/* Returns whether it made the number text, to keep it exact. In the list of an IN, text would
+ * equal no computed number. */
 static bool rewrite_number(Rewriter *rewriter, bool listed)
 {
     const char *sign = rewriter->at->kind == SIGN ? "-" : "";
     const Token *token = rewriter->at + strlen(sign);
     RtCell number = {token->text, token->size};
-    bool exact = !listed && rt_decimal_is_plain(number) && memchr(number.text, '.', number.size);
+    bool has_point = memchr(number.text, '.', number.size) != NULL;
+    bool exact = rt_decimal_is_plain(number) &&
+                 (number.size > RT_SQL_INTEGER_DIGITS || (has_point && !listed));
     g_string_append_printf(rewriter->sql->text, exact ? "'%s%.*s' " : "%s%.*s ", sign,
                            (int)number.size, number.text);
     rewriter->at = token + 1;

@@ -7,6 +7,9 @@
 
 #include "base/expression.h"
 
+/* Any whole number of this length is one of SQLite's integers. */
+enum { RT_SQL_INTEGER_DIGITS = 18 };
+
 typedef struct {
     GString *text;
     GPtrArray *operands; /* their names; ?1, ?3, ?5 and so on */

@@ -1,6 +1,10 @@
 check = dependency('check', required: false, disabler: true)
 
 unit_tests = [
+  'decimal',
+  'expression',
+  'firsts',
+  'pile',
   'row',
 ]
 

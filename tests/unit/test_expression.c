@@ -164,7 +164,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_expression_has_its_value, 0, G_N_ELEMENTS(values));
-    tcase_add_loop_test(tests, numbers_compare_as_numbers_and_text_as_text, 0, G_N_ELEMENTS(truths));
+    tcase_add_loop_test(tests, numbers_compare_as_numbers_and_text_as_text, 0,
+                        G_N_ELEMENTS(truths));
     tcase_add_loop_test(tests, an_unsound_expression_is_refused, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, deep_nesting_is_refused);
 }
