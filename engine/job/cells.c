@@ -159,6 +159,10 @@ void rt_load_cells(RtLoader *loader, const xmlNode *element)
     output->cells = rt_pool_array(loader->pool, sizeof(RtOutputCell));
     output->record_keys = rt_pool_list(loader->pool);
     output->record_per_row = rt_says(element, "mode", "row");
+    output->max_rows = rt_get_number(loader, element, "max-rows", 0, INT64_MAX);
+    output->max_bytes = rt_get_number(loader, element, "max-bytes", 0, INT64_MAX);
+    rt_allow(loader, element, !output->record_per_row, "max-rows max-bytes",
+             "without mode=\"row\"");
     for (guint i = 0; i < loader->declared->len; i++) {
         const RtColumn *column = loader->declared->pdata[i];
         if (column->trigger)

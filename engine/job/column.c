@@ -46,15 +46,47 @@ static void load_number_rules(RtLoader *loader, const xmlNode *element, RtRules 
     rules->overpunch = rt_says(element, "sign", "overpunch");
 }
 
+/* A date that lacks a part would have to be guessed at, and so would a zone's abbreviation. */
+static const char *fault_of_date_format(const char *format)
+{
+    g_autoptr(GString) codes = g_string_new("");
+    for (const char *at = strchr(format, '%'); at; at = strchr(at + 2, '%')) {
+        if (!at[1] || !strchr("%aAbBcCdDefFhHIjmMnprRsStTuUwWxXyYz", at[1]))
+            return "has a code that cannot be read; use those of strptime, with %z for a zone";
+        g_string_append_c(codes, at[1]);
+    }
+    bool has_day = (strpbrk(codes->str, "de") && strpbrk(codes->str, "mbBh")) ||
+                   (strpbrk(codes->str, "UW") && strpbrk(codes->str, "aAuw")) ||
+                   strchr(codes->str, 'j');
+    if (!strpbrk(codes->str, "cDFsx") && !(has_day && strpbrk(codes->str, "yY")))
+        return "does not give day, month and year; write one such as %d.%m.%Y";
+    if (strchr(codes->str, 'I') && !strchr(codes->str, 'p'))
+        return "has a 12-hour clock with no %p; add that, or use %H";
+    return NULL;
+}
+
+static void load_date_rules(RtLoader *loader, const xmlNode *element, RtRules *rules)
+{
+    rt_allow(loader, element, rules->type == RT_TYPE_DATE || rules->type == RT_TYPE_DATETIME,
+             "date-format write-format", "with type=\"date\" or type=\"datetime\"");
+    rules->date_format = rt_get_text(loader, element, "date-format", NULL);
+    rules->write_format = rt_get_text(loader, element, "write-format", NULL);
+    const char *fault = rules->date_format ? fault_of_date_format(rules->date_format) : NULL;
+    if (fault)
+        rt_load_fail(loader, rt_line(element), "date-format %s %s",
+                     rt_load_quote(loader, rules->date_format), fault);
+    if (rules->write_format && !strchr(rules->write_format, '%'))
+        rt_load_fail(loader, rt_line(element),
+                     "write-format %s has no %% codes; write one such as %%d.%%m.%%Y",
+                     rt_load_quote(loader, rules->write_format));
+}
+
 static void load_rules(RtLoader *loader, const xmlNode *element, RtRules *rules)
 {
     bool implies_number = rt_peek(element, "implied-scale") || rt_peek(element, "sign");
     rules->type = rt_get_choice(element, "type", "text date datetime decimal integer boolean",
                                 implies_number ? RT_TYPE_DECIMAL : RT_TYPE_TEXT);
-    rt_allow(loader, element, rules->type == RT_TYPE_DATE || rules->type == RT_TYPE_DATETIME,
-             "date-format write-format", "with type=\"date\" or type=\"datetime\"");
-    rules->date_format = rt_get_text(loader, element, "date-format", NULL);
-    rules->write_format = rt_get_text(loader, element, "write-format", NULL);
+    load_date_rules(loader, element, rules);
     load_number_rules(loader, element, rules);
 
     rules->required = rt_get_flag(element, "required", false);
@@ -98,6 +130,16 @@ static void load_place(RtLoader *loader, const xmlNode *element, RtColumn *colum
              "null", "to an element, not to an attribute");
 }
 
+/* With no size of its own, such a column reads the same field as the earlier one. */
+static bool repeats_name(const xmlNode *element)
+{
+    for (const xmlNode *earlier = element->prev; earlier; earlier = earlier->prev)
+        if (rt_is_element(earlier, "column") && rt_peek(earlier, "size") &&
+            rt_says(earlier, "name", rt_peek(element, "name")))
+            return true;
+    return false;
+}
+
 static void load_layout(RtLoader *loader, const xmlNode *element, RtColumn *column)
 {
     bool is_fixed = column->input->format == RT_FORMAT_FIXED && column->source == RT_SOURCE_READ;
@@ -109,7 +151,7 @@ static void load_layout(RtLoader *loader, const xmlNode *element, RtColumn *colu
     if (rt_is_element(input, "record"))
         input = input->parent;
     column->layout = rt_get_layout(loader, element, rt_get_layout(loader, input, column->layout));
-    if (column->layout.size == 0)
+    if (column->layout.size == 0 && !repeats_name(element))
         rt_load_fail(loader, column->line, "column %s has no size; give its width as size=\"…\"",
                      rt_load_quote(loader, column->name));
 }

@@ -17,6 +17,17 @@ static void need_encodable(RtLoader *loader, const xmlNode *element, const char 
                      what, rt_load_quote(loader, text), loader->job->output.encoding);
 }
 
+/* Measured as the second of two, which leaves out a byte-order mark. */
+static size_t encoded_size(const char *charset, const char *character)
+{
+    g_autofree char *twice = g_strconcat(character, character, NULL);
+    size_t one = 0;
+    size_t two = 0;
+    g_free(g_convert(character, -1, charset, "UTF-8", NULL, &one, NULL));
+    g_free(g_convert(twice, -1, charset, "UTF-8", NULL, &two, NULL));
+    return two - one;
+}
+
 static void load_field(RtLoader *loader, const xmlNode *element)
 {
     const RtOutput *output = &loader->job->output;
@@ -32,6 +43,10 @@ static void load_field(RtLoader *loader, const xmlNode *element)
     need_encodable(loader, element, "pad", layout.pad);
     if (is_fixed && *output->newline && strstr(layout.pad, output->newline))
         rt_load_fail(loader, line, "pad is the same as the row separator; change one of them");
+    size_t pad_bytes = output->width_in_bytes ? encoded_size(output->encoding, layout.pad) : 1;
+    if (pad_bytes > 0 && layout.size % pad_bytes != 0)
+        rt_load_fail(loader, line, "a pad of %zu bytes cannot fill %zu; change the size or the pad",
+                     pad_bytes, layout.size);
     if (output->fields->len == RT_MOST_COLUMNS)
         rt_load_fail(loader, line, "the output has too many fields; the limit is 16,384");
 

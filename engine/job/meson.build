@@ -12,6 +12,7 @@ engine_sources += files(
   'builder.c',
   'cells.c',
   'column.c',
+  'draw.c',
   'fields.c',
   'grammar.c',
   'input.c',

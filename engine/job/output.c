@@ -8,8 +8,8 @@ static void check_format(RtLoader *loader, RtFormat format)
 {
     const xmlNode *element = loader->output;
     rt_allow(loader, element, format == RT_FORMAT_XML,
-             "indent declaration fragment empty null empty-style invalid-chars schema max-rows "
-             "max-bytes <template> <namespace> <comment> <doctype> <instruction> <chunk>",
+             "indent declaration fragment empty null empty-style invalid-chars schema "
+             "<template> <namespace> <comment> <doctype> <instruction> <chunk>",
              "to XML output");
     rt_allow(loader, element, format != RT_FORMAT_XML,
              "header decimal thousands append flush-rows <field> <other-fields>",
@@ -131,16 +131,13 @@ static void load_schema(RtLoader *loader, const xmlNode *element)
 }
 
 /* A record is cut between two instances of one element, so there must be just one to go by. */
-static void load_limits(RtLoader *loader, const xmlNode *element)
+static void check_limits(RtLoader *loader, const xmlNode *element)
 {
-    RtOutput *output = &loader->job->output;
-    output->max_rows = rt_get_number(loader, element, "max-rows", 0, INT64_MAX);
-    output->max_bytes = rt_get_number(loader, element, "max-bytes", 0, INT64_MAX);
+    const RtOutput *output = &loader->job->output;
     const GPtrArray *documents = output->plan->documents;
     const RtScope *record = ((RtDocumentPlan *)documents->pdata[0])->scopes->pdata[0];
     const RtScope *outermost = record->children->pdata[0];
-    rt_allow(loader, element, !output->record_per_row, "max-rows max-bytes",
-             "without mode=\"row\"");
+
     rt_allow(loader, element, documents->len == 1, "max-rows max-bytes",
              "where a record has one document");
     rt_allow(loader, element, record->children->len == 1 && outermost->input == record->input,
@@ -160,7 +157,7 @@ void rt_load_documents(RtLoader *loader, const xmlNode *element)
         rt_compile_paths(loader);
     if (rt_load_failed(loader))
         return;
-    load_limits(loader, element);
+    check_limits(loader, element);
     rt_plan_complete(plan);
     rt_pool_keep(loader->pool, plan->passes, (GDestroyNotify)g_array_unref);
 }

@@ -3,6 +3,10 @@
 fuzz_targets = [
   'csv',
   'fixed',
+  'job',
+  'path',
+  'placeholder',
+  'template',
 ]
 
 foreach name : fuzz_targets

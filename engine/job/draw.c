@@ -1,0 +1,362 @@
+/* A job as a tree, for people. */
+#include "base/error.h"
+#include "job/path.h"
+#include "job/placeholder.h"
+
+/* Notes line up after the widest label, unless that is wider than this. */
+enum { WIDEST_LABEL = 56 };
+
+typedef struct {
+    const RtJob *job;
+    GString *out;
+    GPtrArray *labels; /* GString, for the lines of the present tree */
+    GPtrArray *notes;  /* the same */
+    GString *margin;
+} Drawing;
+
+static void free_string(void *string)
+{
+    g_string_free(string, TRUE);
+}
+
+/* Starts a line of the tree, and returns its label. */
+static GString *add_line(Drawing *drawing, const char *branch)
+{
+    GString *label = g_string_append(g_string_new(drawing->margin->str), branch);
+    g_ptr_array_add(drawing->labels, label);
+    g_ptr_array_add(drawing->notes, g_string_new(""));
+    return label;
+}
+
+static GString *add_leaf(Drawing *drawing, bool is_last)
+{
+    return add_line(drawing, is_last ? "└─ " : "├─ ");
+}
+
+/* Starts another remark on the last line, and returns its note. */
+static GString *add_note(Drawing *drawing, const char *text)
+{
+    GString *note = drawing->notes->pdata[drawing->notes->len - 1];
+    g_string_append(note, note->len > 0 ? ", " : "");
+    return g_string_append(note, text);
+}
+
+static void end_tree(Drawing *drawing)
+{
+    long width = 0;
+    for (guint i = 0; i < drawing->labels->len; i++) {
+        long own = g_utf8_strlen(((GString *)drawing->labels->pdata[i])->str, -1);
+        if (own <= WIDEST_LABEL && ((GString *)drawing->notes->pdata[i])->len > 0)
+            width = MAX(width, own);
+    }
+    g_string_append(drawing->out, drawing->out->len > 0 ? "\n" : "");
+    for (guint i = 0; i < drawing->labels->len; i++) {
+        GString *line = drawing->labels->pdata[i];
+        const GString *note = drawing->notes->pdata[i];
+        int gap = (int)MAX(width - g_utf8_strlen(line->str, -1), 0) + 3;
+        if (note->len > 0)
+            g_string_append_printf(line, "%*s%s", gap, "", note->str);
+        g_autofree char *shown = rt_printable(line->str, line->len);
+        g_string_append_printf(drawing->out, "%s\n", shown);
+    }
+    g_ptr_array_set_size(drawing->labels, 0);
+    g_ptr_array_set_size(drawing->notes, 0);
+}
+
+/* `from` is the input whose columns need no prefix. */
+static void append_column(GString *out, const RtColumn *column, const RtInput *from)
+{
+    while (column->twin)
+        column = column->twin;
+    if (column->input != from)
+        g_string_append_printf(out, "%s.", column->input->info.name);
+    g_string_append(out, column->name);
+}
+
+static void append_columns(GString *out, const GPtrArray *columns, const RtInput *from)
+{
+    for (guint i = 0; i < columns->len; i++)
+        append_column(g_string_append(out, i > 0 ? " + " : ""), columns->pdata[i], from);
+}
+
+static void append_total(GString *out, const RtTotal *total, const RtInput *from)
+{
+    g_string_append_printf(out, "{%s(", rt_function_name(total->function));
+    if (total->column)
+        append_column(out, total->column, from);
+    else if (total->input != from)
+        g_string_append_printf(out, "%s.*", total->input->info.name);
+    g_string_append(out, ")}");
+}
+
+static void append_piece(GString *out, const RtPiece *piece, const RtScope *scope)
+{
+    static const char *const words[] = {
+        [RT_PIECE_ID] = "{id()}",
+        [RT_PIECE_INPUT] = "{input()}",
+        [RT_PIECE_POSITION] = "{position()}",
+        [RT_PIECE_INPUT_STEM] = "%f",
+    };
+    if (piece->kind == RT_PIECE_TEXT) {
+        g_string_append(out, piece->text);
+    } else if (piece->kind == RT_PIECE_COLUMN && piece->column->source == RT_SOURCE_CONSTANT) {
+        g_string_append(out, piece->column->constant);
+    } else if (piece->kind == RT_PIECE_COLUMN) {
+        append_column(g_string_append_c(out, '{'), piece->column, scope->input);
+        g_string_append_c(out, '}');
+    } else if (piece->kind == RT_PIECE_TOTAL) {
+        append_total(out, &g_array_index(scope->totals, RtTotal, piece->total), scope->input);
+    } else if (piece->kind == RT_PIECE_NOW) {
+        g_string_append_printf(out, "{now(%s)}", piece->text ? piece->text : "");
+    } else {
+        g_string_append(out, words[piece->kind]);
+    }
+}
+
+static void append_pieces(GString *out, const GArray *pieces, const RtScope *scope)
+{
+    for (guint i = 0; i < pieces->len; i++)
+        append_piece(out, &g_array_index(pieces, RtPiece, i), scope);
+}
+
+/* Inputs */
+
+static void note_source(Drawing *drawing, const RtColumn *column)
+{
+    static const char *const types[] = {"text",    "date",    "datetime",
+                                        "decimal", "integer", "boolean"};
+    const RtPath *path = column->path;
+    if (column->source == RT_SOURCE_READ && column->input->format == RT_FORMAT_XML) {
+        GString *note = add_note(drawing, "from ");
+        for (guint i = 0; i < path->steps->len; i++)
+            rt_step_append(g_string_append_c(note, '/'), &g_array_index(path->steps, RtStep, i));
+        if (path->attribute.name)
+            g_string_append_printf(note, "/@%s", path->attribute.name);
+        if (column->key)
+            add_note(drawing, "a row for each");
+    }
+    if (column->layout.size > 0)
+        g_string_append_printf(add_note(drawing, ""), "%zu wide", column->layout.size);
+    if (column->sql)
+        g_string_append(add_note(drawing, "computed: "), column->sql->text);
+    if (column->rules.type != RT_TYPE_TEXT)
+        add_note(drawing, types[column->rules.type]);
+    if (column->rules.date_format)
+        g_string_append(add_note(drawing, "read as "), column->rules.date_format);
+    if (column->rules.map)
+        add_note(drawing, "by a code list");
+    if (column->rules.required)
+        add_note(drawing, "required");
+}
+
+static void note_join(Drawing *drawing, const RtInput *input)
+{
+    GString *note = add_note(drawing, "joined to ");
+    g_string_append(note, input->parent->info.name);
+    for (guint i = 0; i < input->on->len; i++) {
+        const RtJoinKey *key = &g_array_index(input->on, RtJoinKey, i);
+        g_string_append_printf(note, "%s%s", i > 0 ? " + " : " on ", key->child->name);
+        if (!g_str_equal(key->child->name, key->parent->name))
+            g_string_append_printf(note, "=%s", key->parent->name);
+    }
+}
+
+static void draw_input(Drawing *drawing, const RtInput *input)
+{
+    static const char *const formats[] = {"CSV", "fixed width", "XML", "whole files"};
+    const char *name = input->info.name;
+    g_string_append_printf(add_line(drawing, ""), "input%s%s", name ? " " : "", name ? name : "");
+    g_string_append_printf(add_note(drawing, formats[input->format]), " from %s",
+                           input->file ? strrchr(input->file, '/') + 1 : input->info.match);
+    if (input->parent)
+        note_join(drawing, input);
+    if (input->where)
+        g_string_append(add_note(drawing, "where "), input->where->text);
+
+    g_autoptr(GHashTable) tags = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < input->kinds->len; i++) {
+        const RtRecordKind *kind = input->kinds->pdata[i];
+        for (guint j = 0; j < kind->columns->len; j++)
+            g_hash_table_insert(tags, kind->columns->pdata[j], (char *)kind->tag);
+    }
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    for (guint i = 0; i < input->columns->len; i++) {
+        RtColumn *column = input->columns->pdata[i];
+        if (column->source == RT_SOURCE_READ || column->source == RT_SOURCE_SQL)
+            g_ptr_array_add(columns, column);
+    }
+    for (guint i = 0; i < columns->len; i++) {
+        const RtColumn *column = columns->pdata[i];
+        g_string_append(add_leaf(drawing, i + 1 == columns->len), column->name);
+        if (g_hash_table_contains(tags, column))
+            g_string_append(add_note(drawing, "record "), g_hash_table_lookup(tags, column));
+        note_source(drawing, column);
+    }
+    end_tree(drawing);
+}
+
+/* Output */
+
+static void note_condition(Drawing *drawing, const RtCondition *condition, const RtScope *scope)
+{
+    if (!condition->column)
+        return;
+    GString *note = add_note(drawing, condition->negated ? "unless " : "if ");
+    append_column(note, condition->column, scope->input);
+    if (condition->equals)
+        g_string_append_printf(note, " is \"%s\"", condition->equals);
+}
+
+static void note_directives(Drawing *drawing, const RtNode *node, const RtScope *scope)
+{
+    if (node->scope) {
+        GString *note =
+            add_note(drawing, scope->per_row ? "repeats for each row" : "repeats for each ");
+        append_columns(note, scope->keys, scope->input);
+        if (drawing->job->inputs->len > 1)
+            g_string_append_printf(note, " of %s", scope->input->info.name);
+        note_condition(drawing, &scope->filter, scope);
+    }
+    if (node->split)
+        append_column(add_note(drawing, "repeats for each part of "), node->split, scope->input);
+    note_condition(drawing, &node->condition, scope);
+}
+
+static void draw_node(Drawing *drawing, const RtNode *node, const RtScope *scope, bool is_last)
+{
+    GString *label = add_leaf(drawing, is_last);
+    if (node->kind == RT_NODE_TEXT) {
+        append_pieces(g_string_append(label, "text() = "), node->pieces, scope);
+        return;
+    }
+    if (node->kind != RT_NODE_ELEMENT) {
+        g_string_append(label, node->kind == RT_NODE_CHUNK ? "(chunk)" : "(remark)");
+        return;
+    }
+    scope = node->scope ? node->scope : scope;
+    g_string_append(label, node->name);
+    note_directives(drawing, node, scope);
+    guint children = node->children->len;
+    const RtNode *first = node->children->pdata[0];
+    if (children == 1 && first->kind == RT_NODE_TEXT) {
+        append_pieces(g_string_append(label, " = "), first->pieces, scope);
+        children = 0;
+    }
+
+    size_t margin = drawing->margin->len;
+    g_string_append(drawing->margin, is_last ? "   " : "│  ");
+    for (guint i = 0; i < node->attributes->len; i++) {
+        const RtAttribute *attribute = &g_array_index(node->attributes, RtAttribute, i);
+        label = add_leaf(drawing, children == 0 && i + 1 == node->attributes->len);
+        g_string_append_printf(label, "@%s = ", attribute->name);
+        append_pieces(label, attribute->pieces, scope);
+    }
+    for (guint i = 0; i < children; i++)
+        draw_node(drawing, node->children->pdata[i], scope, i + 1 == children);
+    g_string_truncate(drawing->margin, margin);
+}
+
+static void note_records(Drawing *drawing)
+{
+    const RtOutput *output = &drawing->job->output;
+    const RtInput *first = drawing->job->inputs->pdata[0];
+    if (output->record_per_row)
+        add_note(drawing, "a file for each row");
+    else if (output->record_keys->len > 0)
+        append_columns(add_note(drawing, drawing->job->groups_anywhere
+                                             ? "a file for each "
+                                             : "a new file at each change of "),
+                       output->record_keys, first);
+    else if (!output->max_rows && !output->max_bytes)
+        add_note(drawing, "one file");
+    if (output->max_rows)
+        g_string_append_printf(add_note(drawing, "at most "), "%" G_GUINT64_FORMAT " rows a file",
+                               output->max_rows);
+    if (output->max_bytes)
+        g_string_append_printf(add_note(drawing, "at most "), "%" G_GUINT64_FORMAT " bytes a file",
+                               output->max_bytes);
+    for (guint i = 0; i < output->cells->len; i++) {
+        const RtOutputCell *cell = &g_array_index(output->cells, RtOutputCell, i);
+        if (cell->passes)
+            g_string_append(add_note(drawing, cell->name), " passes through");
+    }
+    if (output->schema)
+        add_note(drawing, "checked against a schema");
+    if (output->compress != RT_COMPRESS_NONE)
+        add_note(drawing,
+                 output->compress == RT_COMPRESS_GZIP ? "packed as .gz" : "packed as .zip");
+}
+
+static void draw_heading(Drawing *drawing, const char *title, size_t cell)
+{
+    const RtOutput *output = &drawing->job->output;
+    GString *label = g_string_append(add_line(drawing, ""), title);
+    for (guint i = 0; i < output->pattern->len; i++) {
+        const RtPiece *piece = &g_array_index(output->pattern, RtPiece, i);
+        if (piece->kind == RT_PIECE_CELL_NUMBER)
+            g_string_append_printf(label, "%zu", cell);
+        else if (piece->kind == RT_PIECE_CELL_NAME)
+            g_string_append(label, g_array_index(output->cells, RtOutputCell, cell).name);
+        else
+            append_piece(label, piece, &(RtScope){.input = drawing->job->inputs->pdata[0]});
+    }
+    note_records(drawing);
+}
+
+static void draw_fields(Drawing *drawing)
+{
+    static const char *const alignments[] = {"left", "right", "centred"};
+    const RtOutput *output = &drawing->job->output;
+    size_t cell = 0;
+    while (g_array_index(output->cells, RtOutputCell, cell).passes)
+        cell++;
+    draw_heading(drawing, "output ", cell);
+    add_note(drawing, output->format == RT_FORMAT_CSV ? "CSV" : "fixed width");
+    size_t start = 1;
+    for (guint i = 0; i < output->fields->len; i++) {
+        const RtField *field = &g_array_index(output->fields, RtField, i);
+        g_string_append(add_leaf(drawing, i + 1 == output->fields->len),
+                        field->column ? field->name : "(the other columns)");
+        if (output->format == RT_FORMAT_CSV)
+            continue;
+        size_t size = field->layout.size;
+        if (field->column && start > 0)
+            g_string_append_printf(add_note(drawing, ""), "%zu-%zu", start, start + size - 1);
+        else
+            g_string_append_printf(add_note(drawing, ""), "%zu wide", size);
+        start = field->column && start > 0 ? start + size : 0;
+        add_note(drawing, alignments[field->layout.align]);
+    }
+    end_tree(drawing);
+}
+
+static void draw_documents(Drawing *drawing, const char *title)
+{
+    const GPtrArray *documents = drawing->job->output.plan->documents;
+    for (guint i = 0; i < documents->len; i++) {
+        const RtDocumentPlan *document = documents->pdata[i];
+        draw_heading(drawing, title, document->cell);
+        for (guint j = 0; j < document->roots->len; j++)
+            draw_node(drawing, document->roots->pdata[j], document->scopes->pdata[0],
+                      j + 1 == document->roots->len);
+        end_tree(drawing);
+    }
+}
+
+char *rt_job_draw(const RtJob *job)
+{
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(free_string);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(free_string);
+    g_autoptr(GString) margin = g_string_new("");
+    Drawing drawing = {job, g_string_new(""), labels, notes, margin};
+    for (guint i = 0; i < job->inputs->len; i++)
+        draw_input(&drawing, job->inputs->pdata[i]);
+    if (job->output.plan)
+        draw_documents(&drawing, "output ");
+    else
+        draw_fields(&drawing);
+    drawing.job = job->index;
+    if (job->index)
+        draw_documents(&drawing, "index ");
+    return g_string_free(drawing.out, FALSE);
+}
