@@ -118,6 +118,10 @@ struct RtColumn {
     const char *constant;
     RtSql *sql;
     const RtColumn *twin;
+    /* Only the headers can tell which input an undeclared name belongs to. So a look-up may have a
+     * `nearer` column, of its own input, which it takes instead if the file has that one. */
+    const RtColumn *nearer;
+    bool optional; /* a CSV header may lack it */
     RtRules rules;
     const RtColumn *shown; /* what output takes for it: itself, or its formatted twin */
 
