@@ -1,90 +1,46 @@
 /* The sink whose paths file holds the documents themselves. A record's documents are written in
- * turns, and a failed run must print nothing, so both wait in scratch files. */
+ * turns, and a failed run must print nothing, so both wait in spools. */
 #include "base/csv_text.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/spool.h"
 #include "job/job.h"
 #include "sink/sink.h"
 
-#include <unistd.h>
-
-enum { PIECE_SIZE = 64 * 1024 };
-
-/* Text of any length: its start in a scratch file, its end in memory. */
 typedef struct {
-    int fd; /* -1 until it is needed */
-    off_t spilled;
-    GString *rest;
-} Text;
-
-typedef struct {
-    Text document;
+    RtSpool *document; /* NULL for a value */
     size_t holder;
-    bool is_document;
-    char *value;
+    GString *value; /* as CSV, with its comma */
 } Cell;
 
 typedef struct {
     RtBaseSink base;
     int fd;
-    Cell *cells;
+    Cell *cells; /* the last is _input */
     size_t cell_count;
-    char *input;
-    Text records;
+    RtSpool *records;
     bool has_header;
 } InlineSink;
 
-static bool fail_to_spill(GError **error)
-{
-    return rt_fail_errno(error, "cannot use a scratch file in %s", g_get_tmp_dir());
-}
-
-static bool spill_if_long(Text *text, GError **error)
-{
-    if (text->rest->len < PIECE_SIZE)
-        return true;
-    if (text->fd < 0)
-        text->fd = rt_scratch_file(g_get_tmp_dir());
-    if (text->fd < 0 || !rt_pwrite_all(text->fd, text->rest->str, text->rest->len, text->spilled))
-        return fail_to_spill(error);
-    text->spilled += (off_t)text->rest->len;
-    g_string_truncate(text->rest, 0);
-    return true;
-}
-
-static void empty(Text *text)
-{
-    text->spilled = 0;
-    g_string_truncate(text->rest, 0);
-}
-
-typedef bool (*PieceVisitor)(InlineSink *self, const char *bytes, size_t size, GError **error);
-
-static bool visit_pieces(InlineSink *self, const Text *text, PieceVisitor visit, GError **error)
-{
-    char piece[PIECE_SIZE];
-    for (off_t at = 0; at < text->spilled; at += PIECE_SIZE) {
-        size_t size = MIN(PIECE_SIZE, text->spilled - at);
-        if (!rt_pread_all(text->fd, piece, size, at))
-            return fail_to_spill(error);
-        if (!visit(self, piece, size, error))
-            return false;
-    }
-    return visit(self, text->rest->str, text->rest->len, error);
-}
+typedef struct {
+    RtOutlet outlet;
+    InlineSink *sink;
+} Replay;
 
 static bool begin(RtSink *sink, RtRecord *record, G_GNUC_UNUSED GError **error)
 {
     InlineSink *self = (InlineSink *)sink;
-    g_free(self->input);
-    self->input = g_strdup(record->input);
     for (size_t i = 0; i < self->cell_count; i++) {
         Cell *cell = &self->cells[i];
-        empty(&cell->document);
-        cell->is_document = record->cells[i].stem != NULL;
-        cell->holder = record->cells[i].holder;
-        g_free(cell->value);
-        cell->value = g_strdup(record->cells[i].value);
+        bool is_last = i == record->cell_count;
+        if (cell->document) {
+            rt_spool_reset(cell->document);
+            cell->holder = record->cells[i].holder;
+        } else {
+            g_string_truncate(cell->value, 0);
+            rt_csv_append(cell->value, is_last ? record->input : record->cells[i].value,
+                          self->base.job->info.escapes_formulas, is_last ? '\n' : ',');
+        }
     }
     return true;
 }
@@ -92,48 +48,47 @@ static bool begin(RtSink *sink, RtRecord *record, G_GNUC_UNUSED GError **error)
 static bool write_bytes(RtSink *sink, size_t cell, const void *bytes, size_t size, GError **error)
 {
     InlineSink *self = (InlineSink *)sink;
-    Text *document = &self->cells[cell].document;
-    bool is_start = document->spilled == 0 && document->rest->len == 0;
-    if (is_start && self->base.job->info.escapes_formulas && rt_csv_is_formula(bytes, size))
-        g_string_append_c(document->rest, '\'');
-    g_string_append_len(document->rest, bytes, (gssize)size);
-    return spill_if_long(document, error);
+    RtSpool *document = self->cells[cell].document;
+    bool is_formula = rt_spool_size(document) == 0 && self->base.job->info.escapes_formulas &&
+                      rt_csv_is_formula(bytes, size);
+    return (!is_formula || rt_spool_write(document, "'", 1, error)) &&
+           rt_spool_write(document, bytes, size, error);
 }
 
-static bool append_quoted(InlineSink *self, const char *bytes, size_t size, GError **error)
+static bool double_quotes(RtOutlet *outlet, const char *bytes, size_t size, GError **error)
 {
-    GString *out = self->records.rest;
+    g_autoptr(GString) text = g_string_sized_new(size);
     for (size_t i = 0; i < size; i++) {
         if (bytes[i] == '"')
-            g_string_append_c(out, '"');
-        g_string_append_c(out, bytes[i]);
+            g_string_append_c(text, '"');
+        g_string_append_c(text, bytes[i]);
     }
-    return spill_if_long(&self->records, error);
+    return rt_spool_write(((Replay *)outlet)->sink->records, text->str, text->len, error);
+}
+
+static bool add_cell(InlineSink *self, const Cell *cell, GError **error)
+{
+    if (!cell->document)
+        return rt_spool_write(self->records, cell->value->str, cell->value->len, error);
+    Replay quoting = {{.write = double_quotes}, self};
+    return rt_spool_write(self->records, "\"", 1, error) &&
+           rt_spool_replay(self->cells[cell->holder].document, &quoting.outlet, error) &&
+           rt_spool_write(self->records, "\",", 2, error);
 }
 
 static bool end(RtSink *sink, GError **error)
 {
     InlineSink *self = (InlineSink *)sink;
-    GString *out = self->records.rest;
-    bool escape = self->base.job->info.escapes_formulas;
-    for (size_t i = 0; i < self->cell_count; i++) {
-        const Cell *cell = &self->cells[i];
-        if (!cell->is_document) {
-            rt_csv_append(out, cell->value, escape, ',');
-            continue;
-        }
-        g_string_append_c(out, '"');
-        if (!visit_pieces(self, &self->cells[cell->holder].document, append_quoted, error))
+    for (size_t i = 0; i < self->cell_count; i++)
+        if (!add_cell(self, &self->cells[i], error))
             return false;
-        g_string_append(out, "\",");
-    }
-    rt_csv_append(out, self->input, escape, '\n');
-    return spill_if_long(&self->records, error);
+    return true;
 }
 
-static bool print(InlineSink *self, const char *bytes, size_t size, GError **error)
+static bool print(RtOutlet *outlet, const char *bytes, size_t size, GError **error)
 {
-    return rt_write_all(self->fd, bytes, size) || rt_fail_errno(error, "cannot write the records");
+    return rt_write_all(((Replay *)outlet)->sink->fd, bytes, size) ||
+           rt_fail_errno(error, "cannot write the records");
 }
 
 static bool commit(RtSink *sink, GError **error)
@@ -143,32 +98,27 @@ static bool commit(RtSink *sink, GError **error)
     if (!self->has_header)
         rt_paths_append_header(header, self->base.job);
     self->has_header = true;
-    return print(self, header->str, header->len, error) &&
-           visit_pieces(self, &self->records, print, error);
+    Replay printing = {{.write = print}, self};
+    return print(&printing.outlet, header->str, header->len, error) &&
+           rt_spool_replay(self->records, &printing.outlet, error);
 }
 
 static void reset(RtSink *sink)
 {
-    empty(&((InlineSink *)sink)->records);
-}
-
-static void free_text(Text *text)
-{
-    if (text->fd >= 0)
-        close(text->fd);
-    g_string_free(text->rest, TRUE);
+    rt_spool_reset(((InlineSink *)sink)->records);
 }
 
 static void destroy(RtSink *sink)
 {
     InlineSink *self = (InlineSink *)sink;
     for (size_t i = 0; i < self->cell_count; i++) {
-        free_text(&self->cells[i].document);
-        g_free(self->cells[i].value);
+        if (self->cells[i].document)
+            rt_spool_free(self->cells[i].document);
+        else
+            g_string_free(self->cells[i].value, TRUE);
     }
-    free_text(&self->records);
+    rt_spool_free(self->records);
     g_free(self->cells);
-    g_free(self->input);
 }
 
 static const char *obstacle(const RtJob *job)
@@ -199,10 +149,15 @@ RtSink *rt_inline_sink_new(RtJob *job, int fd, GError **error)
     }
     InlineSink *self = rt_sink_new(&methods, sizeof *self, job);
     self->fd = fd;
-    self->records = (Text){.fd = -1, .rest = g_string_new(NULL)};
-    self->cell_count = job->output.cells->len;
+    self->records = rt_spool_new(g_get_tmp_dir());
+    const GArray *planned = job->output.cells;
+    self->cell_count = planned->len + 1;
     self->cells = g_new0(Cell, self->cell_count);
-    for (size_t i = 0; i < self->cell_count; i++)
-        self->cells[i].document = (Text){.fd = -1, .rest = g_string_new(NULL)};
+    for (size_t i = 0; i < self->cell_count; i++) {
+        if (i < planned->len && !g_array_index(planned, RtOutputCell, i).passes)
+            self->cells[i].document = rt_spool_new(g_get_tmp_dir());
+        else
+            self->cells[i].value = g_string_new(NULL);
+    }
     return &self->base.sink;
 }

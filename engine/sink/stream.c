@@ -20,7 +20,7 @@ typedef struct {
 bool rt_stream_sink_can_join(const RtJob *job)
 {
     const RtInput *first = g_ptr_array_index(job->inputs, 0);
-    bool columns_may_differ = first->wants_others;
+    bool columns_may_differ = first->wants_others && first->format == RT_FORMAT_CSV;
     return job->output.format != RT_FORMAT_XML && !job->info.compresses && !columns_may_differ;
 }
 
