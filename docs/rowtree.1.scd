@@ -1,0 +1,264 @@
+rowtree(1)
+
+# NAME
+
+rowtree - turn rows into XML documents, through a mounted folder or as a command
+
+# SYNOPSIS
+
+*rowtree mount* _JOB_ _DIR_ [_OPTION_...]++
+*rowtree unmount* _DIR_++
+*rowtree status* _DIR_ [_INPUT_...]++
+*rowtree convert* _JOB_ [_INPUT_...] [*-o* _DIR_] [_OPTION_...]++
+*rowtree check* _JOB_ [_SAMPLE_...]++
+*rowtree init* _SAMPLE_ [_OPTION_...]++
+*rowtree pull* _URL_ _DIR_ [_OPTION_...]
+
+# DESCRIPTION
+
+A _job_ is an XML file that says how to read rows and which documents to make
+of them; see *rowtree-job*(5). A _run_ applies a job to one input. It publishes
+all of its documents or none, and they are the same from a mount as from
+*convert*.
+
+Messages go to standard error, in this form:
+
+	orders.csv:17: column PRICE: what is wrong; what to do
+
+# OPTIONS
+
+*-h*, *--help*
+	List the commands or, after a command, its options and an example.
+
+*--version*
+	Print the version.
+
+*--param* _NAME_=_VALUE_
+	Set a parameter of the job. Every command that takes a job takes this, any
+	number of times.
+
+# COMMANDS
+
+## rowtree mount JOB DIR
+
+Mounts on the empty folder _DIR_, and returns once the mount answers. A file
+that is written to _DIR_/input is run when it is closed, and its documents
+appear in _DIR_/output. paths.csv, status.csv and rejects.csv in _DIR_ describe
+the runs. SIGHUP makes the daemon read the job again.
+
+*--store* _DIR_
+	Where inputs and documents are kept. The default is a folder for this mount
+	point under $XDG_STATE_HOME/rowtree.
+
+*-f*, *--foreground*
+	Stay in the foreground, and log to standard error instead of syslog.
+
+*--on-run* _COMMAND_
+	Start _COMMAND_ at least once after each run, with the run's records on its
+	standard input and ROWTREE_RUN, ROWTREE_INPUT, ROWTREE_STATE and
+	ROWTREE_MOUNT in its environment.
+
+*--log-level* _LEVEL_
+	How much to log.
+
+*-o* _OPTION_,...
+	Mount options. *allow_other* admits other users under the usual permission
+	checks. *uid=*, *gid=* and *umask=* set owners and modes. *store=* is
+	*--store*.
+
+A line for /etc/fstab:
+
+```
+/etc/rowtree/acme.xml /srv/acme fuse.rowtree store=/var/lib/rowtree/acme 0 0
+```
+
+## rowtree unmount DIR
+
+Waits for the runs that are due, then unmounts.
+
+## rowtree status DIR [INPUT...]
+
+Waits for the runs that are due, then prints a table of the named inputs, or of
+all. It exits as *convert* would have for the worst of them. The states
+*interrupted* and *duplicate* count as failures.
+
+## rowtree convert JOB [INPUT...]
+
+Runs the job with no mount. Each _INPUT_ is a run of its own. It is a file, or
+*-* for standard input, which is also the default.
+
+A job with several inputs takes them as _NAME_=_FILE_, which makes one run.
+Files given without a name go to the input whose *match* they fit, and those in
+which the wildcard stands for the same text make a run together.
+
+Without *-o* or *--inline*, the document goes to standard output as it is made.
+Its last bytes are held back until the run has succeeded, so no parser accepts
+the XML of a failed run. Fixed-width and CSV output have no such end: check the
+exit status. A run that needs a second document fails. Several runs may share
+standard output only if they write uncompressed fixed-width text or CSV, with
+columns that the job fixes. There is then one header, and the first failure ends
+the call.
+
+*-o*, *--output* _DIR_
+	Put the documents in _DIR_, and print the paths file: CSV with one row for
+	each output record. See *THE OUTPUT FOLDER*.
+
+*--inline*
+	Print the output records with the documents themselves in their cells. The
+	job must write uncompressed UTF-8. A failed run prints nothing.
+
+*--rejects* _FILE_
+	List the bad rows in _FILE_, under the header input,line,column,reason,row.
+	Standard error then shows only the first 100 of each run. A run whose bad
+	rows cannot be listed publishes nothing.
+
+*--status* _FILE_
+	List the runs in _FILE_, under the header
+	input,state,rows,rejected,documents,finished,message. The state is *done* or
+	*failed*.
+
+*--from-folder* _DIR_
+	Read the files in _DIR_ that fit the job's *match*, in the byte order of
+	their names. Subfolders, and names that start with . or ~$, are left out.
+	Finding no file is a warning.
+
+*--match* _GLOB_
+	With *--from-folder*: choose by _GLOB_ instead, in any letter case.
+
+*--files-from* _FILE_
+	Read the files that _FILE_ lists, one on each line. *-* is standard input.
+
+*-0*, *--null*
+	With *--files-from*: the names end in NUL, as those of *find -print0* do.
+
+*--merge*
+	Make all the inputs one run. The column \_input is each row's file name.
+
+*--reverse*
+	Run a CSV-to-XML path job backwards: read XML, and write CSV.
+
+*-q*, *--quiet*
+	When standard error is a terminal, work that takes over a second shows a
+	progress bar, and the call ends with a line of totals. This turns off both.
+
+## rowtree check JOB [SAMPLE...]
+
+Checks the job and draws its tree: what repeats, which column feeds each node,
+and what the files will be called. A _SAMPLE_, given as an _INPUT_ of *convert*
+is, is run as well: its bad rows are reported, and the top of its first
+document is shown. Nothing is written.
+
+## rowtree init SAMPLE
+
+Prints a job for the columns of a CSV file. With no option, it is a flat path
+job that runs as it is. What *init* could not decide stands in the job as a
+comment.
+
+*--like* _DOC.xml_
+	Make a template from an example of the document.
+
+*--schema* _FILE.xsd_
+	Make a template of the elements that a schema requires.
+
+*--root* _NAME_
+	With *--schema*: the root element, if the schema allows several.
+
+*--encoding* _NAME_
+	The sample's encoding, if it is not UTF-8, UTF-16 or windows-1252.
+
+## rowtree pull URL DIR
+
+Moves messages from an AMQP 1.0 queue, amqp://_HOST_/_QUEUE_ or
+amqps://_HOST_/_QUEUE_, into files in _DIR_, such as a mount's input folder. A
+message is accepted only once its file is synced. A build without Qpid Proton
+lacks this command.
+
+*--once*
+	Stop when the queue is empty.
+
+*--suffix* _TEXT_
+	End the files' names with _TEXT_. The default is .xml.
+
+*--password-file* _FILE_
+	Read the password of the URL's user from _FILE_, not from ROWTREE_PASSWORD.
+
+*--ca-file* _FILE_
+	Also trust these certificate authorities.
+
+*--ledger* _FILE_
+	Where the ids of delivered messages are kept. The default is under
+	$XDG_STATE_HOME/rowtree/pull.
+
+*--no-join*
+	Make a file of each message of a group, instead of one of the whole group.
+
+# THE OUTPUT FOLDER
+
+*convert -o* makes _DIR_ if need be. A run writes into a hidden folder there,
+.rowtree-stage-XXXXXX, and moves its documents into place once all are
+complete. They are on the disk before their paths are printed.
+
+- A run that fails, or gets SIGINT, SIGTERM or SIGHUP, leaves _DIR_ as it was.
+- After SIGKILL or a power cut in the midst of the moves, _DIR_ holds some of the
+  run's documents, each of them whole. The same user's next run in _DIR_ takes
+  them back, and restores the files that they replaced.
+- A document replaces a file of the same name from an earlier call, and keeps
+  its mode. Other files stay, even those that an earlier call made of the same
+  input. With *previous="keep"*, the document takes the first free row index
+  instead.
+- Within a call, one input never replaces another's document. A run fails rather
+  than replace the job or a file that was given as an input.
+- With *append="true"*, the rows are added to a copy of the file, which then
+  replaces it. The run fails if another program has changed the file meanwhile.
+- Calls may share _DIR_. They take turns to publish; those that keep or append
+  take turns to run.
+
+# EXIT STATUS
+
+*0*
+	Every row was written.
+
+*1*
+	A run failed, through bad data or an error of the system.
+
+*2*
+	The command line or the job is wrong.
+
+*3*
+	Documents were written, and some rows were rejected.
+
+With several runs, 1 outranks 3.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If it is not empty, messages on a terminal have no colour.
+
+*SOURCE_DATE_EPOCH*
+	The time that *{now()}* gives, in seconds since 1970.
+
+*TMPDIR*
+	Where *convert* and *check* put what does not fit in memory.
+
+*XDG_STATE_HOME*
+	Holds the default stores and ledgers. Its default is ~/.local/state.
+
+# EXAMPLES
+
+Draft a job, try it, and convert a file:
+
+```
+rowtree init orders.csv > orders.job.xml
+rowtree check orders.job.xml orders.csv
+rowtree convert orders.job.xml orders.csv > orders.xml
+```
+
+Read a folder of XML answers back into one table:
+
+```
+rowtree convert --reverse orders.job.xml --from-folder answers > answers.csv
+```
+
+# SEE ALSO
+
+*rowtree-job*(5), *fusermount3*(1)
