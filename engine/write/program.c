@@ -79,10 +79,15 @@ static size_t add_open(Compiler *compiler, Place place)
     return slot;
 }
 
+static bool is_placeholder(const RtPiece *piece)
+{
+    return piece->kind != RT_PIECE_TEXT || piece->is_param;
+}
+
 static bool is_fixed(const GArray *pieces)
 {
     for (guint i = 0; i < pieces->len; i++)
-        if (g_array_index(pieces, RtPiece, i).kind != RT_PIECE_TEXT)
+        if (is_placeholder(&g_array_index(pieces, RtPiece, i)))
             return false;
     return true;
 }
@@ -138,9 +143,9 @@ static void add_pieces(Compiler *compiler, const GArray *pieces, Place place, bo
 {
     for (guint i = 0; i < pieces->len; i++) {
         const RtPiece *piece = &g_array_index(pieces, RtPiece, i);
-        if (piece->kind == RT_PIECE_TEXT)
+        if (!is_placeholder(piece)) {
             rt_escape_plainly(&compiler->draft, rt_cell_of(piece->text), in_attribute);
-        else {
+        } else if (!piece->is_param || *piece->text || compiler->output->empty == RT_BLANK_KEEP) {
             add_draft(compiler, place, RT_OP_BYTES);
             add_op(compiler, place, (RtOp){RT_OP_VALUE, in_attribute, .piece = piece});
         }

@@ -42,7 +42,9 @@ static void put_computed(RtRenderer *renderer, const RtFrame *frame, const RtOp 
 {
     GString *text = g_string_truncate(renderer->scratch, 0);
     const RtPiece *piece = op->piece;
-    if (piece->kind == RT_PIECE_POSITION)
+    if (piece->is_param)
+        g_string_append(text, piece->text);
+    else if (piece->kind == RT_PIECE_POSITION)
         rt_append_number(text, frame->position);
     else if (piece->kind == RT_PIECE_NOW)
         rt_append_now(text, renderer->context, piece->text);

@@ -4,7 +4,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { REMEMBERED = 1 << 14 };
+/* An inner parent can come back only within its own parent, so a table that stays in the
+ * processor's cache is enough for those. */
+enum { OUTERMOST_KEPT = 1 << 14, INNER_KEPT = 1 << 10 };
 
 typedef struct {
     uint64_t hash;
@@ -14,8 +16,8 @@ typedef struct {
 struct RtReturns {
     RtContext *context;
     bool warned;
-    Sighting outermost[REMEMBERED]; /* apart, or their many children would crowd them out */
-    Sighting inner[REMEMBERED];
+    Sighting outermost[OUTERMOST_KEPT];
+    Sighting inner[INNER_KEPT];
 };
 
 RtReturns *rt_returns_new(RtContext *context)
@@ -30,6 +32,18 @@ void rt_returns_free(RtReturns *returns)
     g_free(returns);
 }
 
+static uint64_t hash_keys(const RtHeld *instance, uint64_t seed)
+{
+    enum { MIXER = 1000003 };
+    size_t size = 0;
+    for (size_t i = 0; i < instance->key_count; i++) {
+        RtCell key = instance->cells[instance->columns[i]];
+        seed = seed * MIXER + (key.text ? key.size + 1 : 0);
+        size += key.size;
+    }
+    return XXH3_64bits_withSeed(instance->bytes, size, seed);
+}
+
 uint64_t rt_returns_note(RtReturns *returns, const RtScope *scope, const RtHeld *instance,
                          uint64_t parent)
 {
@@ -39,13 +53,9 @@ uint64_t rt_returns_note(RtReturns *returns, const RtScope *scope, const RtHeld 
     if (scope->per_row)
         return XXH3_64bits_withSeed(&origin->serial, sizeof origin->serial, parent);
 
-    uint64_t hash = XXH3_64bits_withSeed(&scope->index, sizeof scope->index, parent);
-    for (size_t i = 0; i < instance->key_count; i++) {
-        RtCell key = instance->cells[instance->columns[i]];
-        hash = key.text ? XXH3_64bits_withSeed(key.text, key.size, hash) : ~hash;
-    }
-    Sighting *earlier =
-        &(scope->depth == 1 ? returns->outermost : returns->inner)[hash % REMEMBERED];
+    uint64_t hash = hash_keys(instance, parent ^ (scope->index << 32));
+    Sighting *earlier = scope->depth == 1 ? &returns->outermost[hash % OUTERMOST_KEPT]
+                                          : &returns->inner[hash % INNER_KEPT];
     if (earlier->hash == hash) {
         returns->warned = true;
         rt_warn(returns->context, origin->file, origin->line,

@@ -5,7 +5,9 @@ unit_tests = [
   'expression',
   'firsts',
   'pile',
+  'escape',
   'row',
+  'run',
 ]
 
 foreach name : unit_tests

@@ -1,0 +1,54 @@
+#include "unit.h"
+#include "write/escape.h"
+#include "write/held.h"
+
+enum { ROUNDS = 20000, LONGEST = 70 };
+
+/* Mostly plain, so that the fast paths are taken. What follows the text must not matter. */
+static RtCell random_text(GRand *rng, char bytes[LONGEST + RT_SLACK])
+{
+    for (size_t i = 0; i < LONGEST + RT_SLACK; i++)
+        bytes[i] = (char)(g_rand_int_range(rng, 0, 40) ? 'a' : g_rand_int_range(rng, 0, 128));
+    return (RtCell){bytes, (size_t)g_rand_int_range(rng, 0, LONGEST)};
+}
+
+START_TEST(the_vector_escape_equals_the_plain_one)
+{
+    g_autoptr(GRand) rng = g_rand_new_with_seed(1);
+    RtTape fast;
+    RtTape plain;
+    rt_tape_init(&fast, NULL);
+    rt_tape_init(&plain, NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        char bytes[LONGEST + RT_SLACK];
+        RtCell text = random_text(rng, bytes);
+        rt_escape(&fast, text, round % 2);
+        rt_escape_plainly(&plain, text, round % 2);
+    }
+    ck_assert_uint_eq(rt_tape_position(&fast), rt_tape_position(&plain));
+    ck_assert(memcmp(fast.start, plain.start, rt_tape_position(&plain)) == 0);
+    rt_tape_clear(&fast);
+    rt_tape_clear(&plain);
+}
+END_TEST
+
+START_TEST(the_short_comparison_sees_every_byte)
+{
+    char a[LONGEST];
+    char b[LONGEST];
+    memset(a, 'a', sizeof a);
+    for (size_t size = 0; size < LONGEST; size++) {
+        for (size_t changed = 0; changed < LONGEST; changed++) {
+            memcpy(b, a, sizeof b);
+            b[changed] = 'b';
+            ck_assert(rt_cell_repeats((RtCell){a, size}, (RtCell){b, size}) == (changed >= size));
+        }
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, the_vector_escape_equals_the_plain_one);
+    tcase_add_test(tests, the_short_comparison_sees_every_byte);
+}
