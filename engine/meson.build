@@ -18,6 +18,7 @@ subdir('read')
 subdir('relate')
 subdir('write')
 subdir('sink')
+subdir('draft')
 
 engine_library = static_library('engine', engine_sources,
   dependencies: engine_dependencies,

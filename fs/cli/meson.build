@@ -2,6 +2,7 @@ fs_sources += files(
   'account.c',
   'check.c',
   'convert.c',
+  'init.c',
   'interrupt.c',
   'main.c',
   'options.c',

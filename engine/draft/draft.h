@@ -1,0 +1,16 @@
+/* A job to start from, made from samples. What is guessed or left open is said in its comments. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    const char *sample;   /* a CSV file; "-" is standard input */
+    const char *encoding; /* of the sample; NULL: find it */
+    /* At most one of these. With neither, the job is a flat one of paths. */
+    const char *like;
+    const char *schema;
+    const char *root; /* in the schema; NULL if it has one likely root */
+} RtDraftRequest;
+
+/* The job's text. Free it. */
+char *rt_draft_job(const RtDraftRequest *request, GError **error);
