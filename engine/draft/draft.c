@@ -25,9 +25,9 @@ static bool draft_template(const RtDraftRequest *request, const RtSample *sample
     if (request->schema && !g_utf8_validate(request->schema, -1, NULL))
         return rt_fail_at(error, RT_ERROR_JOB, request->schema, 0,
                           "a job can only name a file whose name is UTF-8; rename it");
-    g_autoptr(RtShape) root = request->like
-                                  ? rt_shape_of_example(request->like, sample, output, notes, error)
-                                  : rt_shape_of_schema(request->schema, request->root, sample, error);
+    g_autoptr(RtShape) root =
+        request->like ? rt_shape_of_example(request->like, sample, output, notes, error)
+                      : rt_shape_of_schema(request->schema, request->root, sample, error);
     if (!root)
         return false;
     if (request->schema) {

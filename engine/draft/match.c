@@ -121,7 +121,8 @@ static GPtrArray *name_keys(const RtShape *shape)
 
 static GHashTable *new_index(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)g_ptr_array_unref);
 }
 
 static void add_to_index(GHashTable *index, const char *key, void *item)
@@ -285,8 +286,8 @@ void rt_shape_match(RtShape *root, const RtSample *sample, xmlNode *input, RtNot
     for (guint i = 0; i < sample->columns->len; i++) {
         const RtSampleColumn *column = sample->columns->pdata[i];
         if (!suits_placeholder(column->name)) {
-            rt_note(notes, RT_NOTE_UNUSED, "%s, which no placeholder can name; rename it in the file",
-                    column->name);
+            rt_note(notes, RT_NOTE_UNUSED,
+                    "%s, which no placeholder can name; rename it in the file", column->name);
             continue;
         }
         Candidate candidate = candidate_of(column);

@@ -32,7 +32,8 @@ void rt_note(RtNotes *notes, RtNoteTopic topic, const char *format, ...)
     /* A comment can hold neither two hyphens in a row nor these two characters. */
     for (const char *at = shown; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        g_string_append_unichar(lines, character == 0xFFFE || character == 0xFFFF ? '?' : character);
+        g_string_append_unichar(lines,
+                                character == 0xFFFE || character == 0xFFFF ? '?' : character);
         if (at[0] == '-' && at[1] == '-')
             g_string_append_c(lines, ' ');
     }

@@ -8,7 +8,7 @@ typedef struct {
     RtPool *pool;
     GHashTable *namespaces; /* every prefix that a header may have */
     GHashTable *declared;   /* those that the job has */
-    GHashTable *nodes;      /* each node that has a column → the last number tried after its name */
+    GHashTable *nodes; /* each node that has a column → the last number tried after its name */
     xmlNode *output;
     RtNotes *notes;
 } Paths;
@@ -28,8 +28,8 @@ static void offer_prefixes(Paths *paths, const char *header)
 /* NULL unless the header is a path. `@id` comes back under a step that stands for the row. */
 static RtPath *parse_header(Paths *paths, const char *header)
 {
-    if ((!strchr(header, '/') && header[0] != '@' && !strstr(header, "[@")) || strstr(header, " /") ||
-        strstr(header, "/ "))
+    if ((!strchr(header, '/') && header[0] != '@' && !strstr(header, "[@")) ||
+        strstr(header, " /") || strstr(header, "/ "))
         return NULL;
     offer_prefixes(paths, header);
     g_autofree char *text = g_strconcat(header[0] == '/' ? "row" : "row/", header, NULL);
@@ -112,8 +112,10 @@ static void claim_name(Paths *paths, const char *header, GString *text)
     g_autofree char *stem = xml_name(header);
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(paths->nodes, stem));
     for (bool claimed = false; !claimed;) {
-        g_autofree char *name = ++number > 1 ? g_strdup_printf("%s_%u", stem, number) : g_strdup(stem);
-        claimed = claim_path(paths, rt_path_parse(paths->pool, name, paths->namespaces, NULL), text);
+        g_autofree char *name =
+            ++number > 1 ? g_strdup_printf("%s_%u", stem, number) : g_strdup(stem);
+        claimed =
+            claim_path(paths, rt_path_parse(paths->pool, name, paths->namespaces, NULL), text);
     }
     g_hash_table_insert(paths->nodes, g_steal_pointer(&stem), GUINT_TO_POINTER(number));
 }

@@ -105,13 +105,15 @@ static Table *parse_table(const GString *text, char separator)
     const char *end = text->str + text->len;
     RtLine line = {.previous_end = "\n"};
     size_t cells = 0;
-    for (const char *at = text->str; at < end && table->rows->len < MOST_ROWS && cells < MOST_CELLS;) {
+    for (const char *at = text->str;
+         at < end && table->rows->len < MOST_ROWS && cells < MOST_CELLS;) {
         const char *line_end = rt_find_line_end(at, end);
         line.text = (RtCell){at, (size_t)(line_end - at)};
         line.number++;
         at = line_end + (g_str_has_prefix(line_end, "\r\n") ? 2 : 1);
         const RtCsvRow *row = rt_csv_parse_line(parser, &line);
-        table->lost_line = row->state == RT_CSV_OPEN || rt_csv_row_is_lost(row) ? row->quote_line : 0;
+        table->lost_line =
+            row->state == RT_CSV_OPEN || rt_csv_row_is_lost(row) ? row->quote_line : 0;
         if (row->state == RT_CSV_TOO_WIDE)
             table->too_wide_line = row->line;
         if (rt_csv_row_is_lost(row) || table->too_wide_line)
@@ -143,7 +145,8 @@ static uint64_t score(const Table *table)
     /* Where most rows stay whole, the file has one column and any splitting is harm. */
     if (tally[1] > 0 && tally[1] == table->rows->len)
         return 1;
-    return tally[1] > HEADER_WITHIN || (tally[1] > 1 && best < 2 * (RT_MOST_COLUMNS + 1)) ? 0 : best;
+    return tally[1] > HEADER_WITHIN || (tally[1] > 1 && best < 2 * (RT_MOST_COLUMNS + 1)) ? 0
+                                                                                          : best;
 }
 
 static Table *best_table(const GString *text)
@@ -240,8 +243,9 @@ static void take_columns(RtSample *sample, const Table *table, guint header, RtN
             continue;
         }
         if (*column->name || filled_cells(column->values) > 0)
-            rt_note(notes, RT_NOTE_INPUT, "Column %u, \"%s\", is left out: %s. Rename it in the file.",
-                    i + 1, column->name, obstacle);
+            rt_note(notes, RT_NOTE_INPUT,
+                    "Column %u, \"%s\", is left out: %s. Rename it in the file.", i + 1,
+                    column->name, obstacle);
         column_free(column);
     }
 }
@@ -291,7 +295,8 @@ static bool take_table(RtSample *sample, const char *path, const GString *text, 
     uint64_t line = g_array_index(table->lines, uint64_t, header);
     if (header > 0)
         rt_note(notes, RT_NOTE_INPUT,
-                "Line %" G_GUINT64_FORMAT " is taken for the header, and what is above it is skipped.",
+                "Line %" G_GUINT64_FORMAT
+                " is taken for the header, and what is above it is skipped.",
                 line);
     sample->separator = table->separator;
     take_columns(sample, table, header, notes);

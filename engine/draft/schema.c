@@ -138,8 +138,8 @@ static void add_named_type(Outline *outline, RtShape *shape, xmlNode *node, cons
         if (is_true(type, "abstract") && strcmp(attribute, "type") == 0)
             add_remark(shape, "its type is abstract, so name a derived one in xsi:type");
         add_parts(outline, shape, type, false);
-    } else if (name && (strcmp(attribute, "type") == 0 ||
-                        strcmp(without_prefix(name), "anyType") != 0)) {
+    } else if (name &&
+               (strcmp(attribute, "type") == 0 || strcmp(without_prefix(name), "anyType") != 0)) {
         shape->takes_value = true;
         add_to_list(&shape->hint, "", without_prefix(name), 0);
     }
@@ -148,8 +148,9 @@ static void add_named_type(Outline *outline, RtShape *shape, xmlNode *node, cons
 static void add_content(Outline *outline, RtShape *shape, xmlNode *use, xmlNode *declaration)
 {
     xmlNode *typed = declaration;
-    for (xmlNode *head; !rt_xsd_get(typed, "type") && !xmlFirstElementChild(typed) &&
-                        (head = rt_schema_follow(outline->set, typed, "substitutionGroup", "element"));)
+    for (xmlNode *head;
+         !rt_xsd_get(typed, "type") && !xmlFirstElementChild(typed) &&
+         (head = rt_schema_follow(outline->set, typed, "substitutionGroup", "element"));)
         typed = head;
     shape->takes_value |= !rt_xsd_get(typed, "type") && !xmlFirstElementChild(typed);
     add_named_type(outline, shape, typed, "type");
@@ -270,7 +271,8 @@ static void remark_on_options(RtShape *shape, xmlNode *sequence)
 {
     g_autofree char *names = NULL;
     guint count = 0;
-    for (xmlNode *particle = first_particle(sequence); particle; particle = next_particle(particle)) {
+    for (xmlNode *particle = first_particle(sequence); particle;
+         particle = next_particle(particle)) {
         if (!is_optional(particle))
             return;
         add_to_list(&names, "all its children are optional: ", name_of(particle), count++);
@@ -316,7 +318,8 @@ static void add_parts(Outline *outline, RtShape *shape, xmlNode *parent, bool re
     }
 }
 
-static xmlNode *find_root(const RtSchemaSet *set, const char *path, const char *name, GError **error)
+static xmlNode *find_root(const RtSchemaSet *set, const char *path, const char *name,
+                          GError **error)
 {
     const GPtrArray *elements = rt_schema_elements(set);
     for (guint i = 0; name && i < elements->len; i++)
@@ -335,7 +338,8 @@ static xmlNode *find_root(const RtSchemaSet *set, const char *path, const char *
         rt_fail_at(error, RT_ERROR_JOB, path, 0,
                    "the schema has no global element; name the schema that imports it");
     else if (name)
-        rt_fail_at(error, RT_ERROR_JOB, path, 0, "the schema has no root %s; it has %s", shown, names);
+        rt_fail_at(error, RT_ERROR_JOB, path, 0, "the schema has no root %s; it has %s", shown,
+                   names);
     else
         rt_fail_at(error, RT_ERROR_JOB, path, 0,
                    "the schema has several roots (%s); choose one with --root", names);

@@ -61,7 +61,8 @@ static char *key_names(const RtSample *sample, const GPtrArray *columns, const c
 }
 
 /* A new prefix is declared on the root, so that it is declared once. */
-static xmlNs *namespace_for(const Writer *writer, xmlNode *node, const char *prefix, const char *uri)
+static xmlNs *namespace_for(const Writer *writer, xmlNode *node, const char *prefix,
+                            const char *uri)
 {
     xmlNs *ns = xmlSearchNs(node->doc, node, BAD_CAST prefix);
     if (xmlStrEqual(ns ? ns->href : BAD_CAST "", BAD_CAST(uri ? uri : "")))
@@ -125,7 +126,10 @@ static char *text_of(const Writer *writer, const RtShape *shape)
         return g_strdup(shape->takes_value && shape->hint ? "TODO" : "");
     GString *text = g_string_new(NULL);
     for (const char *at = shape->values->pdata[0]; *at; at++)
-        g_string_append_len(text, *at == '{' ? "{{" : *at == '}' ? "}}" : at,
+        g_string_append_len(text,
+                            *at == '{'   ? "{{"
+                            : *at == '}' ? "}}"
+                                         : at,
                             *at == '{' || *at == '}' ? 2 : 1);
     return g_string_free(text, FALSE);
 }
