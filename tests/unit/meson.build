@@ -15,3 +15,9 @@ foreach name : unit_tests
     dependencies: [engine, check],
   ), timeout: 300)
 endforeach
+
+foreach name : ['csv', 'cutter', 'pieces']
+  test(name, executable('test_' + name, 'test_' + name + '.c', 'main.c',
+    dependencies: [transcript, check],
+  ), timeout: 300)
+endforeach
