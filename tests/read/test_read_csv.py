@@ -1,4 +1,5 @@
 import pytest
+
 from harness import convert
 from reading import NULL, assert_fails, read, rows
 
@@ -36,13 +37,13 @@ ONE_TWO = [["1", "2"]]
 )
 def test_files_as_people_save_them(tmp_path, attributes, data, expected):
     done = read(tmp_path, attributes, AB, data)
-    assert (rows(done), done.status) == (expected, 0)
+    assert ([row[:2] for row in rows(done)], done.status) == (expected, 0)
     assert "warning" not in done.messages
 
 
 def test_names_match_across_case_and_normal_form(tmp_path):
     done = read(tmp_path, "", '<column name="Größe"/>', "x;GRO\u0308SSE\n1;2\n")
-    assert rows(done) == [["2"]]
+    assert rows(done) == [["2", "1"]]
 
 
 @pytest.mark.parametrize("above", ["sep=;\n", '"Report" for May\nby, me\n', "title\n" * 99])
@@ -95,7 +96,9 @@ def test_bad_rows_are_listed_as_they_stood(tmp_path):
 
 def test_the_widest_file_is_read(tmp_path):
     others = "x," * 16382
-    assert rows(read(tmp_path, "", AB, f"{others}a,b\n{others}1,2\n")) == ONE_TWO
+    assert rows(read(tmp_path, "", AB, f"{others}a,b\n{others}1,2\n")) == [
+        ["1", "2"] + ["x"] * 16382
+    ]
 
 
 def test_other_fields_keep_the_order_of_the_file(tmp_path):

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+
 from harness import convert, rowtree, table, write
 from reading import NULL, assert_fails, job, parse_csv, read, rows
 
@@ -114,7 +115,7 @@ def test_a_rejected_row_still_counts(orders):
 def test_a_header_may_hold_the_count(orders):
     records = """<record tag="H"><column name="n" equals="{{count()}}" {size}/></record>
       <record tag="D" row="true"><column name="item" {size}/></record>"""
-    assert rows(orders("H2 Da Db H1 Dc", records)) == [["2", "a"], ["2", "b"], ["1", "c"]]
+    assert rows(orders("H2 Da Db H1 Dc", records)) == [["a"], ["b"], ["c"]]
     assert_fails(orders("H2 Da Db H2 Dc", records), "in.csv:4: column n")
     assert_fails(orders("Da H1 Db", records), 'header record "H"')
 

@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+
 from harness import ROWTREE, SANITIZED, convert, need_program, public_data, rowtree, run, write
 from reading import NULL, assert_fails, job, parse_csv, read, rows
 
