@@ -10,6 +10,8 @@
 
 enum {
     PUSHED_AT_ONCE = 64 * 1024,
+    EBCDIC_LESS_THAN = 0x4C,
+    DECLARATION_SIZE = 200,
     /* Entities may give this much text, and this many times the document's size besides. */
     FREE_EXPANSION = 1024 * 1024,
     MOST_EXPANSION = 10,
@@ -23,6 +25,7 @@ typedef struct {
     xmlParserCtxt *parser;
     xmlDoc *entities;
     RtXmlMatcher *matcher;
+    GString *head; /* the first bytes, until they are pushed */
     uint64_t size; /* pushed so far */
     uint64_t expanded;
     bool has_root;
@@ -216,9 +219,20 @@ static bool push(XmlReader *self, const char *bytes, size_t size, bool is_last)
 
 static bool feed(RtReader *reader, const char *bytes, size_t size)
 {
+    XmlReader *self = (XmlReader *)reader;
+    GString *head = self->head;
+    size_t at = 0;
     rt_xml_init(); /* a run may move between threads */
-    for (size_t at = 0; at < size; at += PUSHED_AT_ONCE)
-        if (!push((XmlReader *)reader, bytes + at, MIN(size - at, PUSHED_AT_ONCE), false))
+
+    /* libxml2 misreads a declaration in EBCDIC that comes in pieces. */
+    if (self->size == 0 && size > 0 && (head->len > 0 || *bytes == EBCDIC_LESS_THAN)) {
+        at = MIN(size, DECLARATION_SIZE - head->len);
+        g_string_append_len(head, bytes, (gssize)at);
+        if (head->len == DECLARATION_SIZE && !push(self, head->str, head->len, false))
+            return false;
+    }
+    for (; at < size; at += PUSHED_AT_ONCE)
+        if (!push(self, bytes + at, MIN(size - at, PUSHED_AT_ONCE), false))
             return false;
     return true;
 }
@@ -230,6 +244,8 @@ static bool finish(RtReader *reader)
         return true;
     self->finished = true;
     rt_xml_init();
+    if (self->size == 0 && !push(self, self->head->str, self->head->len, false))
+        return false;
     if (push(self, NULL, 0, true) && (!self->has_root || self->parser->name))
         stop_unfinished(self);
     return !has_stopped(self);
@@ -242,6 +258,7 @@ static void free_reader(RtReader *reader)
     xmlFreeDoc(self->parser->myDoc); /* the parser makes one if it meets an entity */
     xmlFreeParserCtxt(self->parser);
     xmlFreeDoc(self->entities);
+    g_string_free(self->head, TRUE);
     rt_rows_clear(&self->rows);
     g_free(self);
 }
@@ -268,6 +285,7 @@ RtReader *rt_xml_reader_new(const RtRows *rows)
     self->rows = *rows;
     self->parser = xmlCreatePushParserCtxt(&handler, self, NULL, 0, NULL);
     xmlCtxtUseOptions(self->parser, XML_PARSE_NOENT | XML_PARSE_NONET);
+    self->head = g_string_new(NULL);
     self->entities = xmlNewDoc(NULL);
     xmlCreateIntSubset(self->entities, BAD_CAST "entities", NULL, NULL);
     self->matcher = rt_xml_matcher_new(&self->rows, self->parser->dict);
