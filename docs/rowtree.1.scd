@@ -207,7 +207,7 @@ complete. They are on the disk before their paths are printed.
   input. With *previous="keep"*, the document takes the first free row index
   instead.
 - Within a call, one input never replaces another's document. A run fails rather
-  than replace the job or a file that was given as an input.
+  than replace the job, an input or a look-up table.
 - With *append="true"*, the rows are added to a copy of the file, which then
   replaces it. The run fails if another program has changed the file meanwhile.
 - Calls may share _DIR_. They take turns to publish; those that keep or append
@@ -261,4 +261,4 @@ rowtree convert --reverse orders.job.xml --from-folder answers > answers.csv
 
 # SEE ALSO
 
-*rowtree-job*(5), *fusermount3*(1)
+*rowtree-job*(5), *rowtree-spark*(1), *fusermount3*(1)

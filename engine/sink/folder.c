@@ -250,6 +250,24 @@ static void destroy(RtSink *sink)
     g_free(self->folder);
 }
 
+void rt_folder_sink_protect(RtSink *sink, const struct stat *file)
+{
+    RtLedger *ledger = ((FolderSink *)sink)->ledger;
+    /* A ledger that fails here says so again when a run needs it. */
+    rt_ledger_guard(ledger, file, RT_GUARD_INPUT, NULL);
+    rt_ledger_settle(ledger, true);
+}
+
+static void protect_tables(RtSink *sink, const RtJob *job)
+{
+    for (size_t i = 0; i < job->inputs->len; i++) {
+        const RtInput *input = job->inputs->pdata[i];
+        struct stat file;
+        if (input->file && stat(input->file, &file) == 0)
+            rt_folder_sink_protect(sink, &file);
+    }
+}
+
 RtSink *rt_folder_sink_new(RtJob *job, const char *folder)
 {
     static const RtBaseSink methods = {
@@ -262,15 +280,8 @@ RtSink *rt_folder_sink_new(RtJob *job, const char *folder)
     self->folder = g_strdup(folder);
     self->ledger = rt_ledger_new();
     self->files = g_ptr_array_new_with_free_func(free_file);
+    protect_tables(&self->base.sink, job);
     return &self->base.sink;
-}
-
-bool rt_folder_sink_protect(RtSink *sink, const struct stat *file, GError **error)
-{
-    RtLedger *ledger = ((FolderSink *)sink)->ledger;
-    bool guarded = rt_ledger_guard(ledger, file, RT_GUARD_INPUT, error);
-    rt_ledger_settle(ledger, true);
-    return guarded;
 }
 
 typedef struct {

@@ -32,7 +32,7 @@ bool rt_sink_interrupt(RtSink *sink);
 bool rt_sink_goes_on(const RtSink *sink, GError **error);
 
 /* Before the first run: no document may replace this file, which the runs need. */
-bool rt_folder_sink_protect(RtSink *sink, const struct stat *file, GError **error);
+void rt_folder_sink_protect(RtSink *sink, const struct stat *file);
 /* Whether the documents of several runs, one after the other, make one valid file. */
 bool rt_stream_sink_can_join(const RtJob *job);
 /* The paths file goes to `fd` at each commit, with the documents themselves in its cells. Fails

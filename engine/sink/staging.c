@@ -14,8 +14,9 @@
 #define JOURNAL "journal"
 #define UNDO_JOURNAL "undo"
 
-/* For more files than this, one sync of the whole filesystem is quicker than one for each. */
-enum { FEW_FILES = 8 };
+/* More files than this get one sync of the whole filesystem, which also waits for what other
+ * programs wrote, instead of one each. */
+enum { FEW_FILES = 32 };
 
 struct RtStaging {
     char *folder;
@@ -25,6 +26,7 @@ struct RtStaging {
     int stage; /* locked, which tells others that its run is alive */
     FILE *journal;
     uint64_t file_count;
+    bool is_published;
     bool needs_undo; /* the stage must stay, for the next run to recover */
 };
 
@@ -40,16 +42,18 @@ static FILE *open_stream(int folder, const char *name, int flags, const char *mo
     return fd < 0 ? NULL : fdopen(fd, mode);
 }
 
+/* The journal goes last: without it, a stage is never taken for abandoned. */
 static void empty_stage(int stage)
 {
-    unlinkat(stage, UNDO_JOURNAL, 0);
+    renameat(stage, UNDO_JOURNAL, stage, JOURNAL);
     DIR *entries = list_folder(stage);
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (entry->d_name[0] != '.')
+        if (entry->d_name[0] != '.' && strcmp(entry->d_name, JOURNAL) != 0)
             unlinkat(stage, entry->d_name, 0);
     closedir(entries);
+    unlinkat(stage, JOURNAL, 0);
 }
 
 static bool open_stage(RtStaging *staging)
@@ -93,7 +97,8 @@ void rt_staging_free(RtStaging *staging)
         empty_stage(staging->stage);
         rmdir(staging->path);
     }
-    rt_parents_remove(AT_FDCWD, staging->path, staging->existing);
+    if (!staging->is_published)
+        rt_parents_remove(AT_FDCWD, staging->path, staging->existing);
     if (staging->stage >= 0)
         close(staging->stage);
     if (staging->output >= 0)
@@ -229,30 +234,46 @@ static bool fail_to_sync(const RtStaging *staging, GError **error)
     return rt_fail_errno(error, "cannot save the documents in %s", staging->folder);
 }
 
-static bool move_all(const RtStaging *staging, RtMoveCheck check, void *data, GError **error)
+static bool fail_to_move(const RtStaging *staging, const RtMove *move, GError **error)
 {
-    uint64_t moved = 0;
+    return rt_fail_errno(error, "cannot publish %s in %s", move->name, staging->folder);
+}
+
+typedef enum { REHEARSE, MOVE } Pass;
+
+static bool walk_moves(const RtStaging *staging, Pass pass, RtMoveCheck check, void *data,
+                       GError **error)
+{
+    uint64_t count = 0;
     rewind(staging->journal);
-    for (RtMove move; rt_journal_read(staging->journal, &move); moved++) {
+    for (RtMove move; rt_journal_read(staging->journal, &move); count++) {
         struct stat file;
         bool exists = fstatat(staging->output, move.name, &file, AT_SYMLINK_NOFOLLOW) == 0;
+        if (!exists && errno != ENOENT)
+            return fail_to_move(staging, &move, error);
         const struct stat *old = exists ? &file : NULL;
         if (!check(data, &move, old, error))
             return false;
-        if (!rt_move_publish(&move, staging->stage, staging->output, old))
-            return rt_fail_errno(error, "cannot publish %s in %s", move.name, staging->folder);
+        if (pass == MOVE && !rt_move_publish(&move, staging->stage, staging->output, old))
+            return fail_to_move(staging, &move, error);
     }
-    return (moved == staging->file_count && sync_published(staging) &&
-            rename_journal(staging, UNDO_JOURNAL, JOURNAL)) ||
-           fail_to_sync(staging, error);
+    return count == staging->file_count || fail_to_sync(staging, error);
 }
 
 bool rt_staging_publish(RtStaging *staging, RtMoveCheck check, void *data, GError **error)
 {
-    if (!sync_staged(staging) || !rename_journal(staging, JOURNAL, UNDO_JOURNAL))
+    if (!sync_staged(staging))
         return fail_to_sync(staging, error);
-    if (move_all(staging, check, data, error)) {
-        staging->existing = SIZE_MAX;
+    /* A document may be picked up before it can be taken back, so what can be foreseen must fail
+     * before the first move. */
+    if (!walk_moves(staging, REHEARSE, check, data, error))
+        return false;
+    if (!rename_journal(staging, JOURNAL, UNDO_JOURNAL))
+        return fail_to_sync(staging, error);
+    if (walk_moves(staging, MOVE, check, data, error) &&
+        ((sync_published(staging) && rename_journal(staging, UNDO_JOURNAL, JOURNAL)) ||
+         fail_to_sync(staging, error))) {
+        staging->is_published = true;
         return true;
     }
     if (!rt_journal_undo(staging->journal, staging->stage, staging->output)) {

@@ -25,7 +25,8 @@ int rt_staging_create(RtStaging *staging, RtMove *move);
 /* Lists a file, which is complete and closed. False and errno on failure. */
 bool rt_staging_add(RtStaging *staging, RtMove *move);
 
-/* Asked before each move. `old` is the file that has the name now, or NULL. */
+/* Asked about all the moves, and then again before each. `old` is the file that has the name now,
+ * or NULL. */
 typedef bool (*RtMoveCheck)(void *data, const RtMove *move, const struct stat *old, GError **error);
 /* Moves all the files into place and syncs them, or leaves the folder as it was. */
 bool rt_staging_publish(RtStaging *staging, RtMoveCheck check, void *data, GError **error);

@@ -131,6 +131,11 @@ static RtSink *open_sink(const Request *request, RtJob *job, size_t run_count, G
                 "use -o DIR, or --merge");
         return NULL;
     }
+    if (rt_job_info(job)->compresses && isatty(STDOUT_FILENO)) {
+        rt_fail(error, RT_ERROR_JOB,
+                "a compressed document would garble the terminal; use -o DIR, or redirect it");
+        return NULL;
+    }
     return rt_stream_sink_new(job, STDOUT_FILENO);
 }
 
@@ -150,7 +155,9 @@ static bool protect(const Conversion *self, const struct stat *file, GError **er
         if (is_same_file(tables[i], file))
             return rt_fail_at(error, RT_ERROR_JOB, tables[i], 0,
                               "the run reads this file, and would overwrite it; name another");
-    return !request->output || rt_folder_sink_protect(self->sink, file, error);
+    if (request->output)
+        rt_folder_sink_protect(self->sink, file);
+    return true;
 }
 
 /* A file that is not there fails its own run, later. */

@@ -140,13 +140,22 @@ def test_a_failed_run_leaves_no_folder(tmp_path):
     ("last_key", "says"),
     [("folder", "only replace a file"), ("a", "the run reads"), ("x" * 251, "too long")],
 )
-def test_a_commit_that_fails_midway_is_taken_back(tmp_path, last_key, says):
+def test_a_commit_that_is_bound_to_fail_moves_nothing(tmp_path, last_key, says):
     files = {"a.csv": rows("old", "new", last_key, last_key), "old.csv": "1", "folder.csv/f": "2"}
     lay_out(tmp_path, job('pattern="{K}.csv" mode="row"'), files)
     before = snapshot(tmp_path)
+    changed = (tmp_path / "old.csv").stat().st_ctime_ns
     done = call(tmp_path, "a.csv", "-o", ".")
     assert (done.returncode, done.stdout) == (1, b"") and says in done.stderr.decode()
-    assert snapshot(tmp_path) == before
+    assert snapshot(tmp_path) == before and (tmp_path / "old.csv").stat().st_ctime_ns == changed
+
+
+def test_a_look_up_table_is_never_replaced(tmp_path):
+    lookup = '<input name="t" file="t.csv" parent="main" on="K"/><output'
+    text = flat_job('pattern="t.csv"').replace("<input>", '<input name="main">')
+    lay_out(tmp_path, text.replace("<output", lookup), {"a.csv": rows(1), "t.csv": "K\n1\n"})
+    done = call(tmp_path, "a.csv", "-o", ".")
+    assert done.returncode == 1 and b"the run reads" in done.stderr
 
 
 def test_two_names_for_one_file_lose_no_document(tmp_path):
@@ -176,9 +185,7 @@ def test_all_or_nothing_whichever_call_breaks(tmp_path, calls, fault):
         lay_out(folder, job('pattern="{K}/d.xml"'), files)
         before = snapshot(folder / "out")
         done = traced(folder, f"--trace={calls}", f"--inject={calls}:{fault}:when={nth}")
-        if (folder / "trace").read_text().count("(") < nth or not re.search(
-            "INJECTED|SIGTERM|SIGKILL", (folder / "trace").read_text()
-        ):
+        if not re.search("INJECTED|SIGTERM|SIGKILL", (folder / "trace").read_text()):
             break
 
         killed = done.returncode == -signal.SIGKILL

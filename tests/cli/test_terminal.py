@@ -82,3 +82,12 @@ def test_quiet_shows_neither_progress_nor_totals(tmp_path):
     terminal.send(rows(1))
     time.sleep(1.5)
     assert terminal.finish() == ""
+
+
+def test_a_compressed_document_stays_off_the_terminal(tmp_path):
+    lay_out(tmp_path, job('compress="gzip"'), {"a.csv": rows(1)})
+    master, slave = os.openpty()
+    with open(master, "rb"), open(slave, "wb") as screen:
+        streams = {"stdout": screen, "stderr": subprocess.PIPE}
+        done = subprocess.run([*CONVERT, "a.csv"], cwd=tmp_path, **streams)
+    assert done.returncode == 2 and b"use -o" in done.stderr

@@ -7,6 +7,7 @@ unit_tests = [
   'pile',
   'escape',
   'row',
+  'sink',
   'run',
 ]
 
