@@ -29,3 +29,5 @@ engine = declare_dependency(
   include_directories: '.',
   dependencies: engine_dependencies,
 )
+
+subdir('spark')

@@ -1,0 +1,14 @@
+# The driver finds rowtree-keys beside itself. Its name ends in .py because spark-submit needs that.
+spark_folder = get_option('libexecdir') / 'rowtree'
+executable('rowtree-keys', 'keys.c', 'partition.c',
+  dependencies: engine,
+  install: true,
+  install_dir: spark_folder,
+)
+configure_file(input: 'rowtree_spark.py', output: 'rowtree_spark.py', copy: true,
+  install_dir: spark_folder,
+)
+install_symlink('rowtree-spark',
+  pointing_to: get_option('prefix') / spark_folder / 'rowtree_spark.py',
+  install_dir: get_option('bindir'),
+)
