@@ -94,7 +94,8 @@ def test_input_names_each_rows_file(tmp_path):
 def test_a_bad_value_rejects_the_document_of_its_typed_key(tmp_path):
     text = """<job version="1"><input on-error="reject">
       <column name="amount" type="decimal"/><column name="no" type="integer"/></input>
-      <output pattern="{no}.xml"><template><bill total="{sum(amount)}"/></template></output></job>"""
+      <output pattern="{no}.xml">
+      <template><bill total="{sum(amount)}"/></template></output></job>"""
     done = convert(tmp_path, text, "no,amount\n1,5\n2,6\n01,x\n")
     assert list(done.documents) == ["2.xml"]
     assert sorted(r["line"] for r in done.rejects) == ["2", "4"]
