@@ -128,17 +128,19 @@ static bool try_out(RtExpression *expression, GError **error)
     return false;
 }
 
-RtExpression *rt_expression_new(const char *sql, GHashTable *params, const RtOperandKind *kinds,
+RtExpression *rt_expression_new(const char *sql, GHashTable *params, RtSqlTypes types,
                                 GError **error)
 {
     g_autoptr(RtExpression) expression = g_new0(RtExpression, 1);
     g_auto(RtSqlText) rewritten;
-    if (!rt_sql_rewrite(sql, kinds, &rewritten, error) || !open_database(expression, error) ||
+    if (!rt_sql_rewrite(sql, types, &rewritten, error) || !open_database(expression, error) ||
         !compile(expression, sql, rewritten.text->str, error) ||
         !bind_params(expression, rewritten.params, params, error) || !try_out(expression, error))
         return NULL;
     expression->operand_count = rewritten.operands->len;
-    expression->kinds = g_memdup2(kinds, expression->operand_count * sizeof *kinds);
+    expression->kinds = g_new0(RtOperandKind, expression->operand_count);
+    for (guint i = 0; types.operands && i < expression->operand_count; i++)
+        expression->kinds[i] = types.operands[i];
     return g_steal_pointer(&expression);
 }
 
@@ -154,11 +156,11 @@ void rt_expression_free(RtExpression *expression)
 
 char **rt_expression_operands(const char *sql, GHashTable *params, GError **error)
 {
-    g_autoptr(RtExpression) trial = rt_expression_new(sql, params, NULL, error);
+    g_autoptr(RtExpression) trial = rt_expression_new(sql, params, (RtSqlTypes){0}, error);
     if (!trial)
         return NULL;
     g_auto(RtSqlText) rewritten;
-    rt_sql_rewrite(sql, NULL, &rewritten, NULL);
+    rt_sql_rewrite(sql, (RtSqlTypes){0}, &rewritten, NULL);
     return g_strdupv((char **)rewritten.operands->pdata);
 }
 

@@ -15,6 +15,11 @@ typedef enum {
 } RtOperandKind;
 
 typedef struct {
+    const RtOperandKind *operands; /* in the order of rt_expression_operands(); NULL: all text */
+    bool has_decimals;             /* then 7 / 2 is 3.5, not SQLite's 3 */
+} RtSqlTypes;
+
+typedef struct {
     RtCell text; /* lasts until the expression runs again */
     bool is_float;
 } RtResult;
@@ -22,8 +27,8 @@ typedef struct {
 /* For one thread. */
 typedef struct RtExpression RtExpression;
 
-/* `kinds` follows the order of rt_expression_operands(). `params` outlives the expression. */
-RtExpression *rt_expression_new(const char *sql, GHashTable *params, const RtOperandKind *kinds,
+/* `params` outlives the expression. */
+RtExpression *rt_expression_new(const char *sql, GHashTable *params, RtSqlTypes types,
                                 GError **error);
 void rt_expression_free(RtExpression *expression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RtExpression, rt_expression_free)

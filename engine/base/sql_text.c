@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const Token *at; /* there is an END before the first token and after the last */
-    const RtOperandKind *kinds;
+    RtSqlTypes types;
     RtSqlText *sql;
     unsigned depth;
     GError **error;
@@ -162,7 +162,8 @@ static RtOperandKind rewrite_operand(Rewriter *rewriter)
         rewriter->at += 2;
     }
     guint number = number_of(rewriter->sql->operands, name->str);
-    RtOperandKind kind = rewriter->kinds ? rewriter->kinds[number] : RT_OPERAND_TEXT;
+    RtOperandKind kind =
+        rewriter->types.operands ? rewriter->types.operands[number] : RT_OPERAND_TEXT;
     g_string_append_printf(rewriter->sql->text,
                            kind == RT_OPERAND_TEXT ? "CAST(?%u AS TEXT) " : "?%u ", 2 * number + 1);
     return kind;
@@ -238,7 +239,7 @@ static bool rewrite_call(Rewriter *rewriter, bool *has_number)
 static bool is_compared(const Token *before, const Token *after)
 {
     return is_one_of(before, " < <= > >= = == <> != is not from between and case when ") ||
-           is_one_of(after, " < <= > >= = == <> != is not in between when ");
+           is_one_of(after, " < <= > >= = == <> != is not in between ");
 }
 
 static bool rewrite_term(Rewriter *rewriter, bool listed, bool *has_number)
@@ -257,6 +258,9 @@ static bool rewrite_term(Rewriter *rewriter, bool listed, bool *has_number)
         rewrite_param(rewriter);
     } else if (is_one_of(first, " ( case ")) {
         sound = rewrite_group(rewriter, first->kind == SIGN ? " ) " : " end ", &inside);
+    } else if (rewriter->types.has_decimals && is_one_of(first, " / ")) {
+        g_string_append(text, "* 1.0 ");
+        copy_token(rewriter);
     } else if (first->kind != NAME || is_one_of(first - 1, " as collate ")) {
         copy_token(rewriter);
     } else if (is_one_of(first + 1, " ( ")) {
@@ -283,7 +287,7 @@ static bool rewrite_terms(Rewriter *rewriter, const char *closer, bool listed, b
     return true;
 }
 
-bool rt_sql_rewrite(const char *source, const RtOperandKind *kinds, RtSqlText *sql, GError **error)
+bool rt_sql_rewrite(const char *source, RtSqlTypes types, RtSqlText *sql, GError **error)
 {
     *sql = (RtSqlText){
         .text = g_string_new(NULL),
@@ -297,7 +301,7 @@ bool rt_sql_rewrite(const char *source, const RtOperandKind *kinds, RtSqlText *s
     if (!split(source, tokens, error))
         return false;
 
-    Rewriter rewriter = {&g_array_index(tokens, Token, 1), kinds, sql, 0, error};
+    Rewriter rewriter = {&g_array_index(tokens, Token, 1), types, sql, 0, error};
     bool has_number = false;
     if (rewriter.at->kind == END)
         return rt_fail(error, RT_ERROR_JOB, "it is empty; write an expression");

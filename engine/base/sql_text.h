@@ -16,7 +16,7 @@ typedef struct {
     GPtrArray *params;   /* their names; ?2, ?4, ?6 and so on */
 } RtSqlText;
 
-/* `kinds` has one for each operand; NULL takes them all as text. Clear `sql` even on failure. */
-bool rt_sql_rewrite(const char *source, const RtOperandKind *kinds, RtSqlText *sql, GError **error);
+/* Clear `sql` even on failure. */
+bool rt_sql_rewrite(const char *source, RtSqlTypes types, RtSqlText *sql, GError **error);
 void rt_sql_text_clear(RtSqlText *sql);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RtSqlText, rt_sql_text_clear)

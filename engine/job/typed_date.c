@@ -198,37 +198,37 @@ static bool is_midnight(const Moment *moment)
             strspn(moment->fraction.text, "0") == moment->fraction.size);
 }
 
-/* `lead`, unless it is NUL, and two digits. */
-static void append_pair(GString *out, char lead, long number)
+static void put_pair(char *at, long number)
 {
-    if (lead)
-        g_string_append_c(out, lead);
-    g_string_append_c(out, (char)('0' + number / 10));
-    g_string_append_c(out, (char)('0' + number % 10));
+    at[0] = (char)('0' + number / 10);
+    at[1] = (char)('0' + number % 10);
 }
 
 static void append_iso(GString *out, const Moment *moment, RtType type)
 {
     const struct tm *time = &moment->time;
-    append_pair(out, '\0', (time->tm_year + TM_YEAR_ZERO) / 100);
-    append_pair(out, '\0', (time->tm_year + TM_YEAR_ZERO) % 100);
-    append_pair(out, '-', time->tm_mon + 1);
-    append_pair(out, '-', time->tm_mday);
+    char text[] = "CCYY-MM-DDThh:mm:ss";
+    put_pair(text, (time->tm_year + TM_YEAR_ZERO) / 100);
+    int fields[] = {(time->tm_year + TM_YEAR_ZERO) % 100,
+                    time->tm_mon + 1,
+                    time->tm_mday,
+                    time->tm_hour,
+                    time->tm_min,
+                    time->tm_sec};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        put_pair(text + 2 + 3 * i, fields[i]);
+    g_string_append_len(out, text, type == RT_TYPE_DATE ? (gssize)strlen("CCYY-MM-DD") : -1);
     if (type == RT_TYPE_DATE)
         return;
-    append_pair(out, 'T', time->tm_hour);
-    append_pair(out, ':', time->tm_min);
-    append_pair(out, ':', time->tm_sec);
     if (moment->fraction.size > 0) {
         g_string_append_c(out, '.');
         g_string_append_len(out, moment->fraction.text, (gssize)moment->fraction.size);
     }
-    if (moment->zulu) {
+    if (moment->zulu)
         g_string_append_c(out, 'Z');
-    } else if (time->tm_gmtoff != UNSET) {
-        append_pair(out, time->tm_gmtoff < 0 ? '-' : '+', ABS(time->tm_gmtoff) / 3600);
-        append_pair(out, ':', ABS(time->tm_gmtoff) / 60 % 60);
-    }
+    else if (time->tm_gmtoff != UNSET)
+        g_string_append_printf(out, "%c%02ld:%02ld", time->tm_gmtoff < 0 ? '-' : '+',
+                               ABS(time->tm_gmtoff) / 3600, ABS(time->tm_gmtoff) / 60 % 60);
 }
 
 /* Leaves `text` empty if the cell cannot be a date. */

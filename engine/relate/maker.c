@@ -36,24 +36,28 @@ void rt_maker_free(RtMaker *maker)
     g_free(maker);
 }
 
-static RtOperandKind kind_of(const RtColumn *column)
+static RtOperandKind kind_of(RtType type)
 {
-    while (column->source == RT_SOURCE_LOOKUP)
-        column = column->twin;
-    if (rt_type_is_number(column->rules.type))
+    if (rt_type_is_number(type))
         return RT_OPERAND_NUMBER;
-    return column->rules.type == RT_TYPE_BOOLEAN ? RT_OPERAND_BOOLEAN : RT_OPERAND_TEXT;
+    return type == RT_TYPE_BOOLEAN ? RT_OPERAND_BOOLEAN : RT_OPERAND_TEXT;
 }
 
-static bool compile(const RtMaker *maker, const RtSql *sql, RtExpression **expression,
-                    GError **error)
+static bool compile(const RtMaker *maker, const RtSql *sql, RtType result,
+                    RtExpression **expression, GError **error)
 {
     if (*expression)
         return true;
     g_autofree RtOperandKind *kinds = g_new(RtOperandKind, sql->operands->len);
-    for (guint i = 0; i < sql->operands->len; i++)
-        kinds[i] = kind_of(rt_operand(sql, i));
-    *expression = rt_expression_new(sql->text, maker->job->params, kinds, error);
+    RtSqlTypes types = {kinds, result == RT_TYPE_DECIMAL};
+    for (guint i = 0; i < sql->operands->len; i++) {
+        const RtColumn *operand = rt_operand(sql, i);
+        while (operand->source == RT_SOURCE_LOOKUP)
+            operand = operand->twin;
+        kinds[i] = kind_of(operand->rules.type);
+        types.has_decimals |= operand->rules.type == RT_TYPE_DECIMAL;
+    }
+    *expression = rt_expression_new(sql->text, maker->job->params, types, error);
     return *expression != NULL;
 }
 
@@ -79,7 +83,7 @@ static bool compute(RtMaker *maker, const RtColumn *column, const RtRow *row, Rt
         return true;
     RtExpression **expression = &maker->of_column[column->index];
     RtResult result;
-    if (!compile(maker, column->sql, expression, error) ||
+    if (!compile(maker, column->sql, column->rules.type, expression, error) ||
         !rt_expression_value(*expression, (RtCell *)maker->operands->data, &result, error))
         return false;
     if (result.is_float && (rt_type_is_number(column->rules.type) || column->rules.summed))
@@ -97,7 +101,7 @@ bool rt_test_where(RtMaker *maker, const RtRow *row, bool *keeps, GError **error
     RtExpression **expression = &maker->of_input[row->input];
     *keeps = true;
     if (!gather_operands(maker, input->where, row) ||
-        (compile(maker, input->where, expression, error) &&
+        (compile(maker, input->where, RT_TYPE_BOOLEAN, expression, error) &&
          rt_expression_test(*expression, (RtCell *)maker->operands->data, keeps, error)))
         return true;
     g_prefix_error(error, "where: ");

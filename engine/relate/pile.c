@@ -6,7 +6,7 @@
 #include "base/scratch.h"
 #include "base/spool.h"
 
-enum { READ_AHEAD = 256 * 1024, SORT_MEMORY = 8 << 20, SORT_PAGE = 32 * 1024 };
+enum { READ_AHEAD = 256 * 1024, SORT_MEMORY = 4 << 20, SORT_PAGE = 16 * 1024 };
 
 typedef uint16_t KeySize;
 

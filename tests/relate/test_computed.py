@@ -52,6 +52,14 @@ def test_a_float_fails_the_run_even_if_rows_may_be_rejected(tmp_path, sql):
     assert "decimal_mul" in done.messages
 
 
+def test_dividing_decimals_never_drops_a_remainder(tmp_path):
+    cents = '<column name="amount" sql="cents / 100" type="decimal" scale="2"/>'
+    done = convert(tmp_path, job(cents, each("{amount}")), "cents\n1250\n")
+    assert done.status == 1 and "12.5" in done.messages
+    typed = job('<column name="v" type="decimal"/>', each("{v}"), 'where="v / 2 > 3"')
+    assert texts(convert(tmp_path, typed, "v\n6\n7\n7.0\n")) == ["7", "7.0"]
+
+
 @pytest.mark.parametrize(
     ("sql", "reason"),
     [

@@ -43,7 +43,8 @@ static char *evaluate(const char *sql)
         }
         ck_assert_msg(cells[i].text, "%s names %s", sql, names[i]);
     }
-    g_autoptr(RtExpression) expression = rt_expression_new(sql, params, kinds, &error);
+    g_autoptr(RtExpression) expression =
+        rt_expression_new(sql, params, (RtSqlTypes){kinds, false}, &error);
     RtResult result;
     if (!expression || !rt_expression_value(expression, cells, &result, &error))
         return g_strconcat("!", error->message, NULL);
@@ -59,6 +60,8 @@ static const char *const values[][2] = {
     {"count-1", "11"},
     {"price * 2", "19.0~"},
     {"count / 8.0", "1.5~"},
+    {"count / 8", "1"},
+    {"CASE WHEN paid THEN (price * 2) WHEN 1 THEN 0 END", "19.0~"},
     {"decimal_mul(price, 1.19)", "11.3050"},
     {"decimal_sub(-0.1, debt)", "3.00"},
     {"decimal_add(huge, quantity)", "100000000000000000010.01"},
