@@ -1,7 +1,7 @@
 /* Numbers as people and programs write them. Only digits are moved, so nothing is approximate. */
 #include "job/typed.h"
 
-enum { MOST_DIGITS = 38, GROUP = 3 };
+enum { MOST_DIGITS = 38, GROUP = 3, EXPONENT_DIGITS = 3 };
 
 /* The digits are in a buffer, without their point. */
 typedef struct {
@@ -9,6 +9,7 @@ typedef struct {
     size_t decimals;
     bool negative;
     bool has_point;
+    bool lacks_digits; /* its exponent reaches past them */
 } Number;
 
 static bool is_digit(char character)
@@ -98,9 +99,34 @@ static void take_overpunch(RtCell *rest, Number *number)
     rest->size = 0;
 }
 
+/* Spreadsheets cut long numbers down to 1.23457E+15, so an exponent may not add digits. */
+static bool take_exponent(RtCell *rest, Number *number)
+{
+    bool down = take(rest, "-");
+    if (!down)
+        take(rest, "+");
+    size_t places = 0;
+    size_t count = 0;
+    for (; count < MIN(rest->size, EXPONENT_DIGITS) && is_digit(rest->text[count]); count++)
+        places = places * 10 + (size_t)(rest->text[count] - '0');
+    *rest = (RtCell){rest->text + count, rest->size - count};
+    number->lacks_digits = !down && places > number->decimals;
+    number->decimals = down ? number->decimals + places : number->decimals - places;
+    return count > 0 && !number->lacks_digits;
+}
+
+/* Accounts write a negative number in brackets. */
+static bool take_brackets(RtCell *rest, Number *number)
+{
+    number->negative = rest->text[0] == '(' && rest->text[rest->size - 1] == ')';
+    if (number->negative)
+        *rest = (RtCell){rest->text + 1, rest->size - 2};
+    return number->negative;
+}
+
 static bool parse(const RtRules *rules, RtCell rest, Number *number)
 {
-    bool has_sign = take_sign(&rest, number);
+    bool has_sign = take_brackets(&rest, number) || take_sign(&rest, number);
     size_t leading = take_digits(&rest, number->digits);
     while (take_thousands(&rest, rules->thousands))
         if (leading == 0 || leading > GROUP || number->digits->str[0] == '0' ||
@@ -109,13 +135,19 @@ static bool parse(const RtRules *rules, RtCell rest, Number *number)
     number->has_point = rules->implied_scale == 0 && take(&rest, point_of(rules));
     number->decimals =
         number->has_point ? take_digits(&rest, number->digits) : rules->implied_scale;
+    if (!rules->overpunch && rules->implied_scale == 0 && (take(&rest, "e") || take(&rest, "E")) &&
+        !take_exponent(&rest, number))
+        return false;
     if (!has_sign && !take_sign(&rest, number) && rules->overpunch)
         take_overpunch(&rest, number);
     return rest.size == 0 && number->digits->len > 0;
 }
 
-static bool fail_to_parse(const RtRules *rules, RtCell cell, GError **error)
+static bool fail_to_parse(const RtRules *rules, RtCell cell, const Number *number, GError **error)
 {
+    if (number->lacks_digits)
+        return rt_fail_value(error, cell,
+                             "may have lost digits to its exponent; write it out in full");
     if (rules->implied_scale > 0)
         return rt_fail_value(error, cell,
                              "is not a number; implied-scale takes digits and a sign%s",
@@ -192,7 +224,7 @@ bool rt_typed_number(const RtColumn *column, RtCell *cell, GString *buffer, GErr
 
     Number number = {.digits = g_string_truncate(buffer, 0)};
     if (!parse(rules, *cell, &number))
-        return fail_to_parse(rules, *cell, error);
+        return fail_to_parse(rules, *cell, &number, error);
     tidy_front(&number);
     int scale = scale_of(rules);
     if (scale >= 0 && !rescale(column, (size_t)scale, &number)) {

@@ -7,6 +7,7 @@ fuzz_targets = [
   'path',
   'placeholder',
   'template',
+  'value',
 ]
 
 foreach name : fuzz_targets

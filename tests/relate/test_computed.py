@@ -90,7 +90,7 @@ def test_where_compares_numbers_and_spares_the_rows_that_it_leaves_out(tmp_path)
     assert [(r["line"], r["column"]) for r in done.rejects] == [("6", "price")]
     (status,) = table((tmp_path / "s.csv").read_bytes())
     assert (status["rows"], status["rejected"]) == ("5", "1")
-    assert "2 " in status["message"]
+    assert "left out 2 " in status["message"]
 
 
 def test_input_names_each_rows_file(tmp_path):

@@ -40,7 +40,7 @@ def rejected(done):
 
 def filtered(folder):
     (status,) = table((folder / "status.csv").read_bytes())
-    found = re.search(r"(\d+)[a-z ]* (filtered|left out)", status["message"])
+    found = re.search(r"left out (\d+)", status["message"])
     return int(found[1]) if found else 0
 
 

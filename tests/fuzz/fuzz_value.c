@@ -1,0 +1,42 @@
+/* The input is a date format, a line feed, and a cell. Each type either refuses the cell, or gives
+ * a value that it reads back unchanged. */
+#include "base/decimal.h"
+#include "fuzz.h"
+#include "job/typed.h"
+
+static void try_rules(RtRules rules, RtCell cell)
+{
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) other_buffer = g_string_new(NULL);
+    if (!rt_typed_value(&(RtColumn){.rules = rules}, &cell, buffer, NULL) || cell.size == 0)
+        return;
+    RtCell again = cell;
+    RtColumn plain = {.rules = {.type = rules.type, .decimal = ".", .scale = -1}};
+    if (!rt_typed_value(&plain, &again, other_buffer, NULL) || !rt_cell_equal(cell, again) ||
+        rt_type_is_number(rules.type) != rt_decimal_is_plain(cell))
+        g_abort();
+    if (rules.date_format)
+        rt_format_date(rules.date_format, &cell, other_buffer, NULL);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *text = (const char *)data;
+    const char *line_end = memchr(text, '\n', size);
+    if (!line_end || !g_utf8_validate_len(text, size, NULL))
+        return 0;
+    g_autofree char *format = g_strndup(text, (size_t)(line_end - text));
+    RtCell cell = {line_end + 1, (size_t)(text + size - line_end - 1)};
+    const RtRules rules[] = {
+        {RT_TYPE_DATE, .date_format = format},
+        {RT_TYPE_DATETIME, .date_format = format},
+        {RT_TYPE_BOOLEAN, .required = true},
+        {RT_TYPE_INTEGER, .decimal = ".", .thousands = " "},
+        {RT_TYPE_DECIMAL, .decimal = ".", .scale = -1},
+        {RT_TYPE_DECIMAL, .decimal = ",", .thousands = ".", .round = RT_ROUND_HALF_EVEN},
+        {RT_TYPE_DECIMAL, .decimal = ".", .scale = 2, .implied_scale = 3, .overpunch = true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        try_rules(rules[i], cell);
+    return 0;
+}
