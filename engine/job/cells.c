@@ -104,16 +104,13 @@ static const char *fault_of_name(const char *name)
 }
 
 /* Data is escaped when it names a file, so only the job's own text can lead astray. */
-static void check_pattern(RtLoader *loader, const xmlNode *element, const char *cell_name)
+static void check_pattern(RtLoader *loader, const xmlNode *element)
 {
     const GArray *pattern = loader->job->output.pattern;
     g_autoptr(GString) sample = g_string_new("");
     for (guint i = 0; i < pattern->len; i++) {
         const RtPiece *piece = &g_array_index(pattern, RtPiece, i);
-        if (piece->kind == RT_PIECE_CELL_NAME)
-            g_string_append(sample, cell_name);
-        else
-            g_string_append(sample, piece->kind == RT_PIECE_TEXT ? piece->text : "x");
+        g_string_append(sample, piece->text ? piece->text : "x");
     }
     const char *fault = sample->len == 0 || *sample->str == '/' ? fault_of_name(sample->str) : NULL;
     g_auto(GStrv) names = g_strsplit(sample->str, "/", -1);
@@ -141,14 +138,9 @@ static bool load_pattern(RtLoader *loader, const xmlNode *element)
     for (guint i = 0; i < tokens->len; i++) {
         RtPiece piece = pattern_piece(loader, element, &g_array_index(tokens, RtToken, i));
         has_flag |= piece.kind == RT_PIECE_CELL_NUMBER || piece.kind == RT_PIECE_CELL_NAME;
-        RtPiece *last =
-            i > 0 ? &g_array_index(output->pattern, RtPiece, output->pattern->len - 1) : NULL;
-        if (last && last->kind == RT_PIECE_TEXT && piece.kind == RT_PIECE_TEXT &&
-            strlen(last->text) <= PATH_MAX)
-            last->text = rt_pool_printf(loader->pool, "%s%s", last->text, piece.text);
-        else
-            g_array_append_val(output->pattern, piece);
+        g_array_append_val(output->pattern, piece);
     }
+    check_pattern(loader, element);
     return has_flag;
 }
 
@@ -178,12 +170,12 @@ void rt_load_cells(RtLoader *loader, const xmlNode *element)
     size_t last = 0;
     const char **names =
         rt_pool_keep(loader->pool, g_new0(const char *, output->cells->len + 1), g_free);
-    for (guint i = output->cells->len; i-- > 0 && !rt_load_failed(loader);) {
+    for (guint i = output->cells->len; i-- > 0;) {
         RtOutputCell *cell = &g_array_index(output->cells, RtOutputCell, i);
         names[i] = cell->name;
         if (cell->passes)
             continue;
-        check_pattern(loader, element, cell->name);
+        
         last = MAX(last, i);
         cell->holder = shares_name ? last : i;
     }

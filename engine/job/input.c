@@ -178,8 +178,9 @@ static void load_columns(RtLoader *loader, RtInput *input, const xmlNode *elemen
         return;
     if (input->read->len == 0 && !rt_input_has_names(input) && input->format != RT_FORMAT_WHOLE)
         rt_load_fail(loader, input->line, "this input reads no column; declare each as a <column>");
-    if (input->format == RT_FORMAT_XML)
-        check_xml_paths(loader, input);
+    /* A job that runs backwards reads the documents of any of its roots. */
+    if (input->format == RT_FORMAT_XML && !loader->is_reversed)
+ check_xml_paths(loader, input);
     rt_link_record_kinds(loader, input, element);
 }
 

@@ -150,6 +150,7 @@ RtJob *rt_job_parse(const char *path, GBytes *text, const char *const *params, b
         load_elements(&loader, root);
     if (!fault && reversed && (root = rt_reverse(&loader, root))) {
         loader = new_loader(&loader);
+        loader.is_reversed = true;
         load_elements(&loader, root);
     }
     if (fault) {

@@ -23,6 +23,7 @@ typedef struct {
     const xmlNode *output;
     const xmlNode *template; /* or NULL */
     bool is_index;
+    bool is_reversed;
     bool uses_now;
     const char *declared_encoding; /* as the XML declaration words it */
     GPtrArray *namespaces; /* RtName: the prefix as `name`, and `uri`; for the roots, in order */

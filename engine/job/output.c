@@ -23,13 +23,7 @@ static void check_format(RtLoader *loader, RtFormat format)
 static void load_xml_style(RtLoader *loader, RtOutput *output)
 {
     const xmlNode *element = loader->output;
-    if (!loader->is_index)
-        output->newline = rt_get_newline(loader, element, "\n");
-    else
-        output->newline = rt_says(element, "newline", "crlf") ? "\r\n" : "\n";
-    rt_allow(loader, element,
-             g_str_equal(output->newline, "\n") || g_str_equal(output->newline, "\r\n"), "newline",
-             "to fixed-width or CSV output, as XML takes lf or crlf");
+    output->newline = rt_says(element, "newline", "crlf") ? "\r\n" : "\n";
     if (rt_says(element, "indent", "tab")) {
         output->indent = "\t";
     } else if (!rt_says(element, "indent", "none")) {
@@ -51,6 +45,9 @@ static void load_xml_style(RtLoader *loader, RtOutput *output)
                      rt_load_quote(loader, loader->declared_encoding));
     if (loader->is_index)
         return;
+    if (rt_get_choice(element, "newline", "lf crlf", -1) < 0 && rt_peek(element, "newline"))
+        rt_load_fail(loader, rt_line(element), "XML cannot have newline=%s; use lf or crlf",
+                     rt_load_quote(loader, rt_peek(element, "newline")));
     bool is_fragment = rt_get_flag(element, "fragment", false);
     rt_allow(loader, element, !is_fragment || !rt_says(element, "declaration", "true"),
              "declaration", "without fragment=\"true\"");
@@ -70,7 +67,8 @@ static void load_flat_style(RtLoader *loader, RtOutput *output)
     rt_get_delimiters(loader, element, &output->separator, &output->quote);
     output->null_text = rt_get_text(loader, element, "null-text", NULL);
     output->flush_rows = rt_get_number(loader, element, "flush-rows", 0, INT64_MAX);
-    rt_allow(loader, element, !is_csv || *output->newline, "newline", "to format=\"fixed\"");
+    if (is_csv && !*output->newline)
+        rt_load_fail(loader, rt_line(element), "CSV rows need an end; remove newline=\"none\"");
 
     const char marks[] = {output->separator, output->quote, '\0'};
     if (is_csv && strpbrk(output->newline, marks))

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+enum { LONGEST_TIME_FORMAT = 80 };
+
 typedef enum { NEVER, MAYBE, ALWAYS } Argument;
 
 static const struct {
@@ -35,11 +37,15 @@ static bool refuse(GError **error, const char *text, size_t size, const char *fa
     return false;
 }
 
+/* strftime() would pass an unknown code through in silence. */
 static bool is_time_format(const char *format)
 {
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(0);
-    g_autofree char *text = g_date_time_format(time, format);
-    return text != NULL;
+    for (const char *at = strchr(format, '%'); at; at = strchr(at + 1, '%')) {
+        at += at[1] && strchr("_-0^", at[1]) ? 2 : 1;
+        if (!*at || !strchr("%aAbBcCdDeFgGhHIjklmMpPrRsSTuUVwWxXyYzZ", *at))
+            return false;
+    }
+    return true;
 }
 
 /* Returns what is wrong with the call, or NULL. */
@@ -57,6 +63,8 @@ static const char *parse_call(RtPool *pool, size_t function, char *argument, RtT
     token->text = rt_pool_copy(pool, argument);
     if (functions[function].argument == NEVER)
         return "takes no argument; leave the parentheses empty";
+    if (token->kind == RT_PIECE_NOW && strlen(argument) > LONGEST_TIME_FORMAT)
+        return "has too long a format; the limit is 80 bytes";
     if (token->kind == RT_PIECE_NOW && !is_time_format(argument))
         return "has an unknown % code; use those of strftime, as in {now(%Y-%m-%d)}";
     return NULL;
