@@ -175,7 +175,7 @@ void rt_load_cells(RtLoader *loader, const xmlNode *element)
         names[i] = cell->name;
         if (cell->passes)
             continue;
-        
+
         last = MAX(last, i);
         cell->holder = shares_name ? last : i;
     }

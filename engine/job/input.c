@@ -180,7 +180,7 @@ static void load_columns(RtLoader *loader, RtInput *input, const xmlNode *elemen
         rt_load_fail(loader, input->line, "this input reads no column; declare each as a <column>");
     /* A job that runs backwards reads the documents of any of its roots. */
     if (input->format == RT_FORMAT_XML && !loader->is_reversed)
- check_xml_paths(loader, input);
+        check_xml_paths(loader, input);
     rt_link_record_kinds(loader, input, element);
 }
 

@@ -6,6 +6,7 @@ unit_tests = [
   'firsts',
   'pile',
   'escape',
+  'job',
   'row',
   'sink',
   'run',

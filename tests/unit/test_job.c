@@ -17,9 +17,10 @@ static RtJob *load(const char *inside, const char *param)
     return job;
 }
 
-static const char joined[] = "<input name='order'>" ROWS "</input>"
-                             "<input name='order_lines' parent='order' on='A'/>"
-                             "<input name='table' parent='order' on='A' file='/dev/null'/><output/>";
+static const char joined[] =
+    "<input name='order'>" ROWS "</input>"
+    "<input name='order_lines' parent='order' on='A'/>"
+    "<input name='table' parent='order' on='A' file='/dev/null'/><output/>";
 
 static const struct {
     const char *job;
