@@ -67,7 +67,7 @@ static void end_tree(Drawing *drawing)
 static void append_column(GString *out, const RtColumn *column, const RtInput *from)
 {
     while (column->twin)
-        column = column->twin;
+        column = column->nearer ? column->nearer : column->twin;
     if (column->input != from)
         g_string_append_printf(out, "%s.", column->input->info.name);
     g_string_append(out, column->name);
@@ -145,6 +145,8 @@ static void note_source(Drawing *drawing, const RtColumn *column)
         g_string_append(add_note(drawing, "read as "), column->rules.date_format);
     if (column->rules.map)
         add_note(drawing, "by a code list");
+    if (column->optional)
+        add_note(drawing, "if the file has it");
     if (column->rules.required)
         add_note(drawing, "required");
 }

@@ -121,7 +121,7 @@ struct RtColumn {
     /* Only the headers can tell which input an undeclared name belongs to. So a look-up may have a
      * `nearer` column, of its own input, which it takes instead if the file has that one. */
     const RtColumn *nearer;
-    bool optional; /* a CSV header may lack it */
+    bool optional; /* the files may lack it, and then its cell is RT_LACKING */
     RtRules rules;
     const RtColumn *shown; /* what output takes for it: itself, or its formatted twin */
 
@@ -136,6 +136,14 @@ struct RtColumn {
     bool in_content;   /* the plan writes it inside an element */
     bool in_attribute; /* the plan writes it inside an attribute */
 };
+
+/* No value can be this, which is not UTF-8. Only look-ups ever read an optional column. */
+#define RT_LACKING ((RtCell){"\xFF", 1})
+
+static inline bool rt_cell_is_lacking(RtCell cell)
+{
+    return cell.size == 1 && *cell.text == *RT_LACKING.text;
+}
 
 /* Inputs */
 

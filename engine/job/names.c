@@ -7,7 +7,13 @@ typedef struct RtColumnNames {
     size_t count; /* towards the limit, which look-ups and twins do not count against */
 } Names;
 
-typedef enum { DECLARED = 'd', DECLARED_AS_READ = 'r', IMPLIED = 'i' } Shelf;
+typedef enum {
+    DECLARED = 'd',
+    DECLARED_AS_READ = 'r',
+    IMPLIED = 'i',
+    NEAREST = 'n',
+    NEAREST_OR_LACKING = 'o'
+} Shelf;
 
 Names *rt_column_names_new(RtPool *scratch)
 {
@@ -166,13 +172,18 @@ static void refuse_unknown(RtLoader *loader, const RtInput *input, const char *n
             rt_load_quote(loader, name), input->line, *choices ? ", or use " : "", choices);
 }
 
+static bool is_part_of_whole_file(const RtInput *input, const char *name)
+{
+    return input->format == RT_FORMAT_WHOLE &&
+           (g_str_equal(name, "FileName") || g_str_equal(name, "Record"));
+}
+
 static RtColumn *imply(RtLoader *loader, const RtInput *input, const char *name, RtFind how,
                        unsigned line)
 {
     bool is_file_name = g_str_equal(name, RT_INPUT_COLUMN);
-    bool is_there = input->format == RT_FORMAT_WHOLE
-                        ? g_str_equal(name, "FileName") || g_str_equal(name, "Record")
-                        : rt_input_has_names(input) && !(how & RT_FIND_DECLARED);
+    bool is_there = is_part_of_whole_file(input, name) ||
+                    (rt_input_has_names(input) && !(how & RT_FIND_DECLARED));
     if (!is_file_name && !is_there) {
         refuse_unknown(loader, input, name, line);
         return NULL;
@@ -184,6 +195,44 @@ static RtColumn *imply(RtLoader *loader, const RtInput *input, const char *name,
                            line);
     if (column)
         shelve(loader, IMPLIED, column, false);
+    return column;
+}
+
+static RtColumn *new_nearest(RtLoader *loader, const RtColumn *nearer, const RtColumn *outer)
+{
+    RtColumn *nearest = new_twin(loader, nearer->input, outer, RT_SOURCE_LOOKUP);
+    nearest->nearer = nearer;
+    return nearest;
+}
+
+/* A bare name, in `input` or else in the nearest input above that has it. Where the job does not
+ * say, the headers decide. NULL if no input can have it. */
+static RtColumn *find_outwards(RtLoader *loader, const RtInput *input, const char *name,
+                               bool may_lack, unsigned line)
+{
+    Shelf own = may_lack ? NEAREST_OR_LACKING : NEAREST;
+    const Shelf shelves[] = {DECLARED, IMPLIED, own};
+    for (size_t i = 0; i < G_N_ELEMENTS(shelves); i++)
+        if (shelved(loader, shelves[i], input, name))
+            return shelved(loader, shelves[i], input, name);
+    if (is_part_of_whole_file(input, name))
+        return imply(loader, input, name, RT_FIND_OWN, line);
+
+    RtColumn *outer = input->parent ? find_outwards(loader, input->parent, name, true, line) : NULL;
+    if (!rt_input_has_names(input) || (!outer && !may_lack) || (outer && outer->as != RT_AS_TEXT))
+        return outer;
+    RtColumn *column = rt_add_column(loader, input, name, RT_SOURCE_READ, line);
+    if (!column)
+        return NULL;
+    column->optional = true;
+    if (outer) {
+        const RtColumn *nearer = column;
+        column = new_nearest(loader, nearer, outer);
+        column->optional = may_lack;
+        if (outer->shown != outer)
+            column->shown = new_nearest(loader, nearer, outer->shown);
+    }
+    shelve(loader, own, column, false);
     return column;
 }
 
@@ -204,9 +253,8 @@ RtColumn *rt_find_column(RtLoader *loader, const RtInput *input, const char *nam
         column = shelved(loader, shelf, named, name);
         return column ? column : imply(loader, named, name, how, line);
     }
-    if (how & RT_FIND_OUTWARDS)
-        for (const RtInput *outer = input->parent; outer && !column; outer = outer->parent)
-            column = shelved(loader, shelf, outer, name);
+    if (how & RT_FIND_OUTWARDS && input->parent && !g_str_equal(name, RT_INPUT_COLUMN))
+        column = find_outwards(loader, input, name, false, line);
     return column ? column : imply(loader, input, name, how, line);
 }
 
@@ -246,6 +294,8 @@ static void place(RtLoader *loader, const RtColumn *column, guint8 *progress, GP
     if (progress[column->index] != UNSEEN)
         return;
     progress[column->index] = OPEN;
+    if (column->nearer)
+        place(loader, column->nearer, progress, order);
     if (column->twin)
         place(loader, column->twin, progress, order);
     for (guint i = 0; column->sql && i < column->sql->operands->len; i++)

@@ -10,6 +10,8 @@ static void link_sql(RtLoader *loader, const RtInput *input, RtSql *sql, const R
     GError *error = NULL;
     g_auto(GStrv) names = rt_expression_operands(sql->text, loader->job->params, &error);
     if (!names) {
+        g_prefix_error(&error, "SQLite cannot use %s=%s: ", computed ? "sql" : "where",
+                       rt_load_quote(loader, sql->text));
         rt_load_fail_with(loader, line, error);
         return;
     }

@@ -19,7 +19,8 @@ typedef struct {
 
 struct RtHeaderSearch {
     const RtInput *input;
-    GHashTable *needed; /* folded names */
+    GHashTable *needed;   /* folded names */
+    GHashTable *optional; /* those of them that the header may lack */
     size_t longest_name;
     Attempt attempts[sizeof RT_LIKELY_SEPARATORS - 1];
     size_t attempt_count;
@@ -69,6 +70,15 @@ RtHeaderSearch *rt_header_search_new(const RtInput *input)
         search->longest_name = MAX(search->longest_name, name.size);
     }
 
+    search->optional = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < input->read->len; i++)
+        g_hash_table_add(search->optional,
+                         (char *)needed_name(search, rt_cell_of(read_column(search, i)->name)));
+    for (guint i = 0; i < input->read->len; i++)
+        if (!read_column(search, i)->optional)
+            g_hash_table_remove(search->optional,
+                                needed_name(search, rt_cell_of(read_column(search, i)->name)));
+
     const char given[] = {input->separator, '\0'};
     for (const char *at = input->separator ? given : RT_LIKELY_SEPARATORS; *at; at++)
         if (*at != input->quote)
@@ -82,6 +92,7 @@ void rt_header_search_free(RtHeaderSearch *search)
     for (size_t i = 0; i < search->attempt_count; i++)
         rt_csv_parser_free(search->attempts[i].parser);
     g_hash_table_unref(search->needed);
+    g_hash_table_unref(search->optional);
     g_ptr_array_unref(search->nearest_names);
     g_free(search);
 }
@@ -93,11 +104,12 @@ static bool judge_row(RtHeaderSearch *search, const RtCsvRow *row)
     size_t filled = 0;
     for (size_t i = 0; i < row->count; i++) {
         const char *name = needed_name(search, row->cells[i]);
-        if (name)
+        if (name && !g_hash_table_contains(search->optional, name))
             g_hash_table_add(named, (char *)name);
         filled += row->cells[i].size > 0;
     }
-    if (g_hash_table_size(named) == g_hash_table_size(search->needed))
+    if (g_hash_table_size(named) + g_hash_table_size(search->optional) ==
+        g_hash_table_size(search->needed))
         return true;
 
     /* A title fills one cell, and so does a row under the wrong separator. */
@@ -194,6 +206,10 @@ GArray *rt_header_places(RtHeaderSearch *search, RtRows *rows)
         const Fields *fields = g_hash_table_lookup(exact, column->name);
         if (!fields)
             fields = g_hash_table_lookup(alike, needed_name(search, rt_cell_of(column->name)));
+        if (!fields) {
+            rows->row.cells[column->index] = RT_LACKING;
+            continue;
+        }
         if (fields->second) {
             RtOrigin origin = {.file = rows->file, .line = row->line, .raw = row->raw};
             rt_stop_at(rows->context, &origin, column->name,
@@ -251,7 +267,8 @@ static GPtrArray *find_missing(const RtHeaderSearch *search, GPtrArray *spare)
     GPtrArray *missing = g_ptr_array_new();
     for (guint i = 0; i < search->input->read->len; i++) {
         const char *name = read_column(search, i)->name;
-        if (g_hash_table_add(seen, (char *)needed_name(search, rt_cell_of(name))))
+        if (!read_column(search, i)->optional &&
+            g_hash_table_add(seen, (char *)needed_name(search, rt_cell_of(name))))
             g_ptr_array_add(missing, (char *)name);
     }
     return missing;

@@ -244,6 +244,8 @@ static RtCell find_below(RtFrame *frame, const RtColumn *column, Slot *slot)
 
 static RtCell look_up(RtFrame *frame, const RtColumn *column, GString *reason)
 {
+    if (column->nearer && !rt_cell_is_lacking(value_of(frame, column->nearer)))
+        return value_of(frame, column->nearer);
     RtFrame *shared = frame;
     while (shared && !is_within(column->twin->input, shared->input))
         shared = shared->parent;
@@ -253,6 +255,12 @@ static RtCell look_up(RtFrame *frame, const RtColumn *column, GString *reason)
     if (rt_cell_is_unknown(value)) {
         explain(reason, shared, column->twin);
         note_fault(frame, column, g_error_new_literal(RT_ERROR, RT_ERROR_DATA, reason->str));
+    } else if (rt_cell_is_lacking(value) && !column->optional) {
+        note_fault(frame, column,
+                   g_error_new_literal(RT_ERROR, RT_ERROR_JOB,
+                                       "neither this file's header nor that of an input above has "
+                                       "this name; correct it in the file or in the job"));
+        return RT_UNKNOWN;
     }
     return value;
 }

@@ -98,6 +98,9 @@ JOINED = {
     "a prefix names the input": ("{orders.NAME} {lines.NAME}", "", "Ann ink", "Bob pen"),
     "the innermost input comes first": ("{NAME}", "", "ink", "pen"),
     "a declared name is found further out": ("{CUR}", '<column name="CUR"/>', "EUR", "USD"),
+    "and so is one that only the header has": ("{CUR}", "", "EUR", "USD"),
+    "the innermost header beats an outer declaration": (
+        "{NAME}", '<column name="NAME" max-length="1" too-long="keep-left"/>', "ink", "pen"),
 }
 
 
@@ -105,6 +108,25 @@ JOINED = {
 def test_names_across_inputs(tmp_path, body, columns, first, second):
     text = job(f'<r><l rt:each="" rt:from="lines">{body}</l></r>', columns, more=LINES)
     assert convert(tmp_path, text, ORDERS).text == f"<r><l>{first}</l><l>{second}</l></r>\n"
+
+
+def test_a_name_is_sought_through_every_input_above(tmp_path):
+    more = LINES + '<input name="parts" parent="lines" on="N"/>'
+    body = '<r><p rt:each="" rt:from="parts">{P} {NAME} {CUR} {D}</p></r>'
+    text = job(body, '<column name="D" type="date" write-format="%d.%m."/>', more=more)
+    data = {
+        "orders": "ID,NAME,CUR,D\n1,Ann,EUR,2026-12-24\n",
+        "lines": "ID,NAME,N\n1,ink,3\n",
+        "parts": "N,P\n3,cap\n",
+    }
+    assert convert(tmp_path, text, data).text == "<r><p>cap ink EUR 24.12.</p></r>\n"
+
+
+def test_a_name_that_no_input_has_fails_the_run(tmp_path):
+    body = '<r><l rt:each="" rt:from="lines">{SIZE}</l></r>'
+    done = convert(tmp_path, job(body, more=LINES, reading='on-error="reject"'), ORDERS)
+    assert (done.status, done.documents) == (1, {})
+    assert "lines.csv:3: column SIZE: neither this file's header nor" in done.messages
 
 
 def test_totals_and_single_values_of_an_input_below(tmp_path):
