@@ -302,7 +302,8 @@ bool rt_charset_suits_xml(const char *charset, const char *name)
     bool aliased = repertoire->known && g_ascii_strcasecmp(charset, name) != 0;
     g_autoptr(GString) text = sample_text(repertoire, aliased ? 1 : 101);
     g_autofree char *document = g_strdup_printf(
-        "<?xml version=\"1.0\" encoding=\"%s\"?>\n<a><![CDATA[%s]]></a>\n", name, text->str);
+        "<?xml version=\"1.0\" encoding=\"%s\"?>\n<sample><![CDATA[%s]]></sample>\n", name,
+        text->str);
     open_converters(repertoire);
     GString *encoded = repertoire->encoded;
     if (!convert_whole(repertoire->encoder, document, strlen(document), encoded))

@@ -85,9 +85,8 @@ typedef struct {
 
 static char *schema_fault_reason(const xmlError *fault)
 {
-    bool unlocated = fault->code == XML_SCHEMAP_WARN_UNLOCATED_SCHEMA ||
-                     (fault->str1 && strstr(fault->message, "Failed to load the document"));
-    if (!unlocated || !fault->str1)
+    /* These words mean that the loader refused: a file that is broken has said so before. */
+    if (!fault->str1 || !strstr(fault->message, "Failed to parse the XML resource"))
         return rt_xml_reason(fault);
     g_autofree char *path = local_path(fault->str1);
     const char *wanted = path ? path : fault->str1;
@@ -103,10 +102,7 @@ static char *schema_fault_reason(const xmlError *fault)
 static void note_schema_fault(void *data, xmlError *fault)
 {
     SchemaLoad *load = data;
-    /* libxml2 would go on without an import that it cannot find, and check less. */
-    bool matters =
-        fault->level >= XML_ERR_ERROR || fault->code == XML_SCHEMAP_WARN_UNLOCATED_SCHEMA;
-    if (load->error || !matters)
+    if (load->error || fault->level < XML_ERR_ERROR)
         return;
     bool elsewhere = fault->file && strcmp(fault->file, load->address) != 0;
     g_autofree char *other = elsewhere ? local_path(fault->file) : NULL;

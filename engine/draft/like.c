@@ -132,9 +132,10 @@ static GHashTable *columns_by_value(const RtSample *sample)
         RtSampleColumn *column = sample->columns->pdata[i];
         for (guint row = 0; row < sample->row_count; row++) {
             char *value = column->values->pdata[row];
-            gpointer known = column;
-            g_hash_table_lookup_extended(columns, value, NULL, &known);
-            g_hash_table_insert(columns, value, known == column ? column : NULL);
+            gpointer known = NULL;
+            bool shared =
+                g_hash_table_lookup_extended(columns, value, NULL, &known) && known != column;
+            g_hash_table_insert(columns, value, shared ? NULL : column);
         }
     }
     return columns;

@@ -5,7 +5,7 @@
 #include "job/placeholder.h"
 #include "job/typed.h"
 
-enum { MOST_NAME_STEPS = 8, LEAST_TELLING_SIZE = 4 };
+enum { MOST_NAME_STEPS = 8, ENOUGH_EVIDENCE = 3 };
 
 /* Ways to write numbers and dates that XML does not share. */
 static const RtRules local_forms[] = {
@@ -178,17 +178,17 @@ static GHashTable *value_keys(const RtShape *shape)
 }
 
 /* The one candidate that has all of the shape's values, or else the one whose name it has too.
- * `size` receives how much text that is. */
-static Candidate *find_holder(GHashTable *index, const RtShape *shape, size_t *size)
+ * `evidence` grows with their length; single characters add nothing. */
+static Candidate *find_holder(GHashTable *index, const RtShape *shape, size_t *evidence)
 {
     g_autoptr(GHashTable) keys = value_keys(shape);
     g_autoptr(GList) list = g_hash_table_get_keys(keys);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     Candidate *holder = NULL;
     guint holders = 0;
-    *size = 0;
+    *evidence = 0;
     for (const GList *key = list; key; key = key->next) {
-        *size += strlen(key->data);
+        *evidence += strlen(key->data) - 1;
         const GPtrArray *candidates = g_hash_table_lookup(index, key->data);
         for (guint i = 0; candidates && i < candidates->len; i++) {
             Candidate *candidate = candidates->pdata[i];
@@ -232,11 +232,11 @@ static void match_values(const Matcher *matcher, const guint *hits, guint least_
     g_autoptr(GHashTable) index = index_values(matcher, hits, least_hits);
     for (guint i = 0; i < matcher->leaves->len; i++) {
         RtShape *shape = matcher->leaves->pdata[i];
-        size_t size = 0;
-        Candidate *holder = shape->column ? NULL : find_holder(index, shape, &size);
+        size_t evidence = 0;
+        Candidate *holder = shape->column ? NULL : find_holder(index, shape, &evidence);
         if (!holder)
             continue;
-        if (size >= LEAST_TELLING_SIZE || holder->column == shape->maybe ||
+        if (evidence >= ENOUGH_EVIDENCE || holder->column == shape->maybe ||
             (least_hits > 0 && !holder->used))
             assign(shape, holder);
         else if (!shape->maybe && !holder->used)

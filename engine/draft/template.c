@@ -33,12 +33,12 @@ static bool determines(const RtSample *sample, const RtSampleColumn *key, const 
     g_autoptr(GHashTable) first_rows = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint row = 0; row < sample->row_count; row++) {
         char *value = key ? key->values->pdata[row] : "";
-        gpointer first = GUINT_TO_POINTER(row);
-        if (!g_hash_table_lookup_extended(first_rows, value, NULL, &first))
-            g_hash_table_insert(first_rows, value, first);
+        if (!g_hash_table_contains(first_rows, value))
+            g_hash_table_insert(first_rows, value, GUINT_TO_POINTER(row));
+        guint first = GPOINTER_TO_UINT(g_hash_table_lookup(first_rows, value));
         for (guint i = 0; i < columns->len; i++) {
             const GPtrArray *values = ((RtSampleColumn *)columns->pdata[i])->values;
-            if (strcmp(values->pdata[row], values->pdata[GPOINTER_TO_UINT(first)]) != 0)
+            if (strcmp(values->pdata[row], values->pdata[first]) != 0)
                 return false;
         }
     }

@@ -1,9 +1,12 @@
 check = dependency('check', required: false, disabler: true)
 
 unit_tests = [
+  'charset',
   'decimal',
+  'escape',
   'expression',
   'firsts',
+  'outlets',
   'pile',
   'escape',
   'job',

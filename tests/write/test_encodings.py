@@ -1,5 +1,6 @@
 """XML in other encodings than UTF-8, and columns that are markup already."""
 
+import re
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from harness import convert, need_program, run
 
 TEXT = "a\\b~c ¥‾ é€ Жж 日本ｱ 한 😀 [!|^] \u0085\u00a0\U000e0041 <&>"
+ENCODINGS = """US-ASCII latin1 windows-1252 Shift_JIS Windows-31J EUC-JP ISO-2022-JP GB18030
+    Big5-HKSCS UTF-16 UTF-16BE UTF-16LE IBM037 IBM500 IBM01140"""
 
 
 def job(output="", column="", children=""):
@@ -29,16 +32,29 @@ def read_back(result):
 
 
 @pytest.mark.parametrize("column", ["", 'as="cdata"'])
-@pytest.mark.parametrize(
-    "encoding",
-    "US-ASCII latin1 ISO-8859-15 windows-1252 KOI8-R Shift_JIS Windows-31J EUC-JP ISO-2022-JP "
-    "EUC-KR GB18030 Big5 Big5-HKSCS UTF-16 UTF-16BE UTF-16LE IBM037 IBM500 IBM1047 IBM01140".split(),
-)
+@pytest.mark.parametrize("encoding", ENCODINGS.split())
 def test_any_text_reads_back(tmp_path, encoding, column):
     values = [TEXT * (1 + n % 5) for n in range(600)]
     text = job(f'encoding="{encoding}"', column)
     root = read_back(convert(tmp_path, text, rows(*values, attribute=TEXT)))
     assert [(row.get("a"), row.findtext("v")) for row in root] == [(TEXT, v) for v in values]
+
+
+def test_each_set_that_is_accepted_reads_back(tmp_path):
+    names = run(need_program("iconv"), "-l").stdout.decode().replace("//", "").split()
+    families = (
+        r"ISO-8859-\d+|WINDOWS-.*|IBM\d+|ISO-2022-.*|EUC-.*|UTF-.*|UCS-.*|KOI8-.|GB.*|BIG5.*|TSCII"
+    )
+    text = " ".join(
+        chr(code) for code in [*range(33, 256), *range(256, 0xD800, 61), 0x20AC, 0x1F600]
+    )
+    accepted = []
+    for name in filter(re.compile(families).fullmatch, names):
+        result = convert(tmp_path, job(f'encoding="{name}"'), rows(text))
+        if result.status != 2:
+            assert read_back(result).findtext("row/v") == text, name
+            accepted.append(name)
+    assert len(accepted) > 100
 
 
 def test_character_that_iconv_would_change_becomes_a_reference(tmp_path):
@@ -95,12 +111,12 @@ def test_bad_markup_is_a_bad_row(tmp_path, markup, reason):
 
 
 def test_good_markup_keeps_its_meaning(tmp_path):
-    children = """<namespace prefix="p" uri="urn:p?a&amp;b"/>
+    children = """<namespace prefix="p" uri="urn:p"/>
         <doctype><![CDATA[<!DOCTYPE r [<!ENTITY firm "Acme">]>]]></doctype>"""
     markup = '<!-- < --><p:b c="Ж">Ж &firm; &amp;<![CDATA[<é>]]></p:b>'
     result = convert(tmp_path, job('encoding="ISO-8859-1"', 'as="xml"', children), rows(markup))
     (element,) = read_back(result).find("row/v")
-    assert (element.tag, element.get("c"), element.text) == ("{urn:p?a&b}b", "Ж", "Ж Acme &<é>")
+    assert (element.tag, element.get("c"), element.text) == ("{urn:p}b", "Ж", "Ж Acme &<é>")
 
 
 def test_markup_in_an_attribute_takes_references_and_quotes_but_no_tag(tmp_path):

@@ -106,7 +106,14 @@ def test_fields_cannot_spell_the_row_separator(tmp_path):
 
 @pytest.mark.parametrize(
     "newline, end",
-    [("lf", "\n"), ("crlf", "\r\n"), ("cr", "\r"), ("nel", "\x85"), ("none", ""), ("text:~~", "~~")],
+    [
+        ("lf", "\n"),
+        ("crlf", "\r\n"),
+        ("cr", "\r"),
+        ("nel", "\x85"),
+        ("none", ""),
+        ("text:~~", "~~"),
+    ],
 )
 def test_row_separator(tmp_path, newline, end):
     text = job('<field name="A" size="2"/>', f'newline="{newline}"', declare("A"))
@@ -118,7 +125,7 @@ def test_row_separator(tmp_path, newline, end):
     [
         ("-1234567.5", 'decimal="," thousands="."', "-1.234.567,5"),
         ("-123.50", 'decimal="," thousands="."', "-123,50"),
-        ("1234", "thousands=\"'\"", "1'234"),
+        ("1234", 'thousands="\'"', "1'234"),
         ("1234.5", 'decimal=","', "1234,5"),
         ("NULL", 'decimal=","', ""),
     ],
@@ -163,13 +170,17 @@ def test_rejected_rows_are_left_out(tmp_path):
 
 
 def test_no_row_follows_a_bad_one_on_standard_output(tmp_path):
-    path = write(tmp_path / "job.xml", job('<field name="A" size="2"/>', 'flush-rows="1"', declare("A")))
+    path = write(
+        tmp_path / "job.xml", job('<field name="A" size="2"/>', 'flush-rows="1"', declare("A"))
+    )
     done = rowtree("convert", path, input=b"A\n1\n333\n2\n")
     assert (done.returncode, done.stdout) == (1, b"1 \n")
 
 
 def test_flush_rows_passes_rows_on_while_the_input_is_open(tmp_path):
-    path = write(tmp_path / "job.xml", job('<field name="A" size="2"/>', 'flush-rows="2"', declare("A")))
+    path = write(
+        tmp_path / "job.xml", job('<field name="A" size="2"/>', 'flush-rows="2"', declare("A"))
+    )
     with subprocess.Popen(
         [ROWTREE, "convert", path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
     ) as process:
@@ -222,7 +233,7 @@ def test_merged_files_must_agree_in_their_other_fields(tmp_path):
         ("a,b", 'separator=";"', "a,b;."),
         ("a\tb", 'separator="tab"', '"a\tb"\t.'),
         ('5" disk', "", '"5"" disk",.'),
-        ("it's", "quote=\"'\"", "'it''s',."),
+        ("it's", 'quote="\'"', "'it''s',."),
         ('5" disk', 'quote="none"', '5" disk,.'),
         ("a\nb", "", '"a\nb",.'),
         (" a ", "", '" a ",.'),
@@ -232,7 +243,7 @@ def test_merged_files_must_agree_in_their_other_fields(tmp_path):
         (r"\N", r'null-text="\N"', r'"\N",.'),
         ("=1+A1", "", "'=1+A1,."),
         ("@a,b", "", '"\'@a,b",.'),
-        ("=A1", "quote=\"'\"", "'''=A1',."),
+        ("=A1", 'quote="\'"', "'''=A1',."),
         ("-12.5", "", "-12.5,."),
         ("=1+A1", 'formulas="keep"', "=1+A1,."),
     ],
@@ -244,7 +255,9 @@ def test_csv_cell(tmp_path, value, output, expected):
 
 @pytest.mark.parametrize("value, reason", [("a,b", "the separator"), ("a\nb", "a line break")])
 def test_csv_with_no_quote_refuses_what_needs_one(tmp_path, value, reason):
-    result = convert(tmp_path, job("", 'quote="none"', declare("V"), kind="csv"), as_csv("V", [value]))
+    result = convert(
+        tmp_path, job("", 'quote="none"', declare("V"), kind="csv"), as_csv("V", [value])
+    )
     assert result.status == 1
     assert f"holds {reason}" in result.messages
 
@@ -289,7 +302,9 @@ def test_any_text_reads_back_from_csv(tmp_path):
 )
 def test_byte_widths_hold_and_split_no_character(tmp_path, encoding, letters, keep):
     pick = random.Random(3)
-    rows = [["".join(pick.choices(letters, k=pick.randint(1, 12))) for _ in "AB"] for _ in range(300)]
+    rows = [
+        ["".join(pick.choices(letters, k=pick.randint(1, 12))) for _ in "AB"] for _ in range(300)
+    ]
     fields = "".join(f'<field name="{name}" size="10" too-long="{keep}"/>' for name in "AB")
     text = job(fields, f'width="bytes" newline="none" encoding="{encoding}"', declare(*"AB"))
     written = only(convert(tmp_path, text, as_csv("AB", *rows)))
@@ -312,7 +327,11 @@ def test_byte_widths_hold_and_split_no_character(tmp_path, encoding, letters, ke
     assert all(part and holds(value, part) for value, part in zip(values, parts, strict=True))
 
     if keep == "keep-left":
-        longer = [value[: len(part) + 1] for value, part in zip(values, parts, strict=True) if part != value]
+        longer = [
+            value[: len(part) + 1]
+            for value, part in zip(values, parts, strict=True)
+            if part != value
+        ]
         encoded = iconv("UTF-8", encoding, "\n".join(longer).encode()).split(line_feed)
         assert min(map(len, encoded)) > 10
 
@@ -330,7 +349,11 @@ def test_byte_widths_hold_and_split_no_character(tmp_path, encoding, letters, ke
 )
 def test_encoded_output_is_what_iconv_makes(tmp_path, encoding, newline, name):
     def written(output):
-        text = job('<field name="NAME" size="12"/>', f'header="true" newline="{newline}" {output}', declare("NAME"))
+        text = job(
+            '<field name="NAME" size="12"/>',
+            f'header="true" newline="{newline}" {output}',
+            declare("NAME"),
+        )
         return only(convert(tmp_path, text, f"NAME\n{name}\n"))
 
     target = encoding.replace("IBM011", "IBM11")

@@ -88,7 +88,9 @@ def test_whole_paths_need_no_root_added(tmp_path):
 
 
 def test_one_column(tmp_path):
-    assert document(tmp_path, "N\nAl\nBo, Jr\nCy\n") == "<rows><N>Al</N><N>Bo, Jr</N><N>Cy</N></rows>"
+    assert (
+        document(tmp_path, "N\nAl\nBo, Jr\nCy\n") == "<rows><N>Al</N><N>Bo, Jr</N><N>Cy</N></rows>"
+    )
 
 
 @pytest.mark.parametrize(
@@ -143,10 +145,11 @@ ORDERS = """Auftrag;Datum;Kunde;Straße;Ort;Artikel;Menge;Preis;Lager
 A-100;24.12.2026;Acme;Hauptstr. 1;Köln;Schraube;1;1.234,50;7
 A-100;24.12.2026;Acme;Hauptstr. 1;Köln;Mutter;2;0,25;8
 A-101;27.12.2026;Bolt;Ring 2;Bonn;Nagel;7;3,00;1
-A-101;27.12.2026;Bolt;Ring 2;Bonn;Haken;8;4,00;2
+A-101;27.12.2026;Bolt;Ring 2;Bonn;Haken;8;4,00;9
 """
 ORDER = """<order id="A-100" date="2026-12-24">
-  <kunde>Acme</kunde><a:line xmlns:a="urn:a">Hauptstr. 1</a:line><a:line xmlns:a="urn:a">Köln</a:line>
+  <kunde>Acme</kunde>
+  <a:line xmlns:a="urn:a">Hauptstr. 1</a:line><a:line xmlns:a="urn:a">Köln</a:line>
   <item><name>Schraube</name><qty>1</qty><price currency="EUR">1234.50</price></item>
   <item><name>Mutter</name><qty>2</qty><price currency="EUR">0.25</price></item>
   <terms>net {30}</terms>
@@ -189,7 +192,9 @@ def test_like_folds_what_only_some_siblings_have(tmp_path):
 
 
 def test_like_does_not_take_chance_for_a_match(tmp_path):
-    write(tmp_path / "like.xml", "<r><v>1</v><buyer><id>x</id></buyer><seller><id>y</id></seller></r>")
+    write(
+        tmp_path / "like.xml", "<r><v>1</v><buyer><id>x</id></buyer><seller><id>y</id></seller></r>"
+    )
     job = init(tmp_path, "id,count\n5,1\n", "--like", "like.xml")
     assert "".join(template(job).itertext()).split() == ["1", "x", "y"]
     assert 'v = "1"; perhaps {count}' in job
@@ -203,13 +208,18 @@ def test_like_loads_no_external_entity(tmp_path):
 
 
 def test_like_ubl(tmp_path):
-    sample = "InvoiceID,IssueDate,Item name,InvoicedQuantity\n7,2026-12-24,Chai,3\n7,2026-12-24,Tofu,4\n"
+    sample = (
+        "InvoiceID,IssueDate,Item name,InvoicedQuantity\n7,2026-12-24,Chai,3\n7,2026-12-24,Tofu,4\n"
+    )
     job = init(tmp_path, sample, "--like", public_data("ubl/UBL-Invoice-2.1-Example.xml"))
     assert len(template(job).findall("{*}InvoiceLine")) == 1
     assert 'AccountingSupplierParty/Party/PartyName/Name = "Salescompany ltd."' in job
     invoice = ET.fromstring(convert(tmp_path, job, sample).text)
     assert invoice.findtext("{*}ID") == "7"
-    assert [name.text for name in invoice.findall("{*}InvoiceLine/{*}Item/{*}Name")] == ["Chai", "Tofu"]
+    assert [name.text for name in invoice.findall("{*}InvoiceLine/{*}Item/{*}Name")] == [
+        "Chai",
+        "Tofu",
+    ]
     schema = public_data("ubl/maindoc/UBL-Invoice-2.2.xsd")
     lint = run(need_program("xmllint"), "--noout", "--schema", schema, tmp_path / "out/in.xml")
     assert lint.returncode == 0, lint.stderr
@@ -296,7 +306,9 @@ def test_schema_that_requires_itself_or_doubles_without_end(tmp_path):
         f'<xs:element name="b" type="T{(n + 1) % 40}"/></xs:sequence></xs:complexType>'
         for n in range(40)
     )
-    write(tmp_path / "s.xsd", f'<xs:schema {XS}><xs:element name="r" type="T0"/>{types}</xs:schema>')
+    write(
+        tmp_path / "s.xsd", f'<xs:schema {XS}><xs:element name="r" type="T0"/>{types}</xs:schema>'
+    )
     write(tmp_path / "in.csv", "x\n1\n")
     done = rowtree("init", "in.csv", "--schema", "s.xsd", cwd=tmp_path)
     assert b"it would go on and on" in done.stdout or b"over 4 MiB" in done.stderr

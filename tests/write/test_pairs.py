@@ -10,7 +10,11 @@ from harness import rowtree, table, tree, write
 RULE = 'max-length="12"'
 GOOD, LONG = 'Köln & "Co"', "far too long to pass"
 READERS = {
-    "csv": (f'<column name="TEXT" {RULE} PATH/>', "csv", lambda v: 'TEXT\n"{}"\n'.format(v.replace('"', '""'))),
+    "csv": (
+        f'<column name="TEXT" {RULE} PATH/>',
+        "csv",
+        lambda v: 'TEXT\n"{}"\n'.format(v.replace('"', '""')),
+    ),
     "fixed": (f'<column name="TEXT" size="24" {RULE} PATH/>', "txt", lambda v: f"{v:24}\n"),
     "xml": (
         f'<column name="TEXT" path="/in/text" key="true" {RULE}/>',
@@ -28,7 +32,11 @@ WRITERS = {
         "xml",
         XML,
     ),
-    "fixed": ('<output format="fixed"><field name="TEXT" size="14"/></output>', "txt", f"{GOOD:14}\n"),
+    "fixed": (
+        '<output format="fixed"><field name="TEXT" size="14"/></output>',
+        "txt",
+        f"{GOOD:14}\n",
+    ),
     "csv": ('<output format="csv"><field name="TEXT"/></output>', "csv", 'TEXT\n"Köln & ""Co"""\n'),
 }
 # An XML input's paths say where to read, so it writes XML by a template only.

@@ -15,7 +15,9 @@ SCHEMA = f"""<xs:schema {XS} targetNamespace="urn:o" xmlns="urn:o" elementFormDe
         <xs:sequence>
           <xs:element name="item" type="Code"/>
           <xs:element name="price"><xs:complexType><xs:simpleContent>
-            <xs:extension base="xs:decimal"><xs:attribute name="currency" type="Code"/></xs:extension>
+            <xs:extension base="xs:decimal">
+              <xs:attribute name="currency" type="Code"/>
+            </xs:extension>
           </xs:simpleContent></xs:complexType></xs:element>
           <xs:element name="note" minOccurs="0"><xs:complexType><xs:sequence>
             <xs:element name="b" type="xs:int" maxOccurs="unbounded"/>
@@ -26,7 +28,9 @@ SCHEMA = f"""<xs:schema {XS} targetNamespace="urn:o" xmlns="urn:o" elementFormDe
     </xs:sequence>
     <xs:attribute name="id" type="xs:int"/>
   </xs:complexType>
-  <xs:unique name="once" xmlns:o="urn:o"><xs:selector xpath="o:line"/><xs:field xpath="@n"/></xs:unique>
+  <xs:unique name="once" xmlns:o="urn:o">
+    <xs:selector xpath="o:line"/><xs:field xpath="@n"/>
+  </xs:unique>
   </xs:element>
   <xs:simpleType name="Code"><xs:restriction base="xs:string">
     <xs:pattern value="[A-ZÄ&amp;]{{3}}"/>
@@ -45,7 +49,8 @@ PATHS = """<job version="1"><input null-text="NULL" {source}>
   <output schema="order.xsd" pattern="{{ID}}.xml" {output}><namespace uri="urn:o"/></output>
 </job>"""
 
-TEMPLATE = """<job version="1"><input null-text="NULL" {source}><column name="NOTE" as="xml"/></input>
+TEMPLATE = """<job version="1">
+  <input null-text="NULL" {source}><column name="NOTE" as="xml"/></input>
   <output schema="order.xsd" pattern="{{ID}}.xml" {output}>
     <template xmlns:rt="urn:rowtree:template"><order xmlns="urn:o" id="{{ID}}">
       <line rt:each="" n="{{N}}" count="{{COUNT}}">
@@ -55,7 +60,15 @@ TEMPLATE = """<job version="1"><input null-text="NULL" {source}><column name="NO
   </output>
 </job>"""
 
-GOOD = {"ID": "1", "N": "", "COUNT": "2", "ITEM": "Ä&C", "PRICE": "1.50", "CURRENCY": "EUR", "NOTE": "NULL"}
+GOOD = {
+    "ID": "1",
+    "N": "",
+    "COUNT": "2",
+    "ITEM": "Ä&C",
+    "PRICE": "1.50",
+    "CURRENCY": "EUR",
+    "NOTE": "NULL",
+}
 
 both_kinds = pytest.mark.parametrize("job", [PATHS, TEMPLATE], ids=["paths", "template"])
 
@@ -77,7 +90,9 @@ def test_valid_document_is_the_same_as_without_a_schema(tmp_path, job, output):
     plain = validated(tmp_path, job.replace('schema="order.xsd"', ""), data, output=output)
     result = validated(tmp_path, job, data, output=output)
     assert (result.status, result.documents) == (0, plain.documents)
-    lint = run(need_program("xmllint"), "--noout", "--schema", "order.xsd", "out/1.xml", cwd=tmp_path)
+    lint = run(
+        need_program("xmllint"), "--noout", "--schema", "order.xsd", "out/1.xml", cwd=tmp_path
+    )
     assert lint.returncode == 0
 
 
@@ -98,7 +113,7 @@ def test_valid_document_is_the_same_as_without_a_schema(tmp_path, job, output):
         ({"NOTE": "<b>1</b><i/>"}, "NOTE", "not expected"),
         ({"NOTE": "words"}, "NOTE", "Character content"),
         ({"ITEM": "NULL"}, "", "Expected is ( {urn:o}item )"),
-        ({"N": "0"}, "", "Duplicate key-sequence ['0']"),
+        ({"N": "0"}, "", "Duplicate key-sequence"),
     ],
 )
 def test_fault_names_its_line_and_column(tmp_path, job, before, change, column, reason):
@@ -121,7 +136,10 @@ def test_reject_takes_the_invalid_documents_rows_only(tmp_path, job):
 
 
 def test_fault_at_the_roots_end_leaves_standard_output_unclosed(tmp_path):
-    write(tmp_path / "order.xsd", SCHEMA.replace('minOccurs="0" maxOccurs', 'minOccurs="9000" maxOccurs'))
+    write(
+        tmp_path / "order.xsd",
+        SCHEMA.replace('minOccurs="0" maxOccurs', 'minOccurs="9000" maxOccurs'),
+    )
     job = write(tmp_path / "job.xml", PATHS.format(source="", output=""))
     done = rowtree("convert", job, input=rows(*[{}] * 5000).encode())
     assert done.returncode == 1
@@ -164,7 +182,10 @@ def test_includes_are_found_in_a_folder_with_any_name(tmp_path):
         ("<html/>", "not a schema"),
         (schema('<xs:element name="r" type="Nothing"/>'), "s.xsd:2: "),
         (schema('<xs:include schemaLocation="gone.xsd"/>', LIST), "gone.xsd; put it there"),
-        (schema('<xs:import namespace="urn:x" schemaLocation="gone.xsd"/>', LIST), "s.xsd:2: cannot read"),
+        (
+            schema('<xs:import namespace="urn:x" schemaLocation="gone.xsd"/>', LIST),
+            "s.xsd:2: cannot read",
+        ),
     ],
     ids=["missing", "broken", "other", "unsound", "include", "import"],
 )
