@@ -72,7 +72,7 @@ END_TEST
 START_TEST(write_behind_never_forgets_a_failure)
 {
     int fd = open("/dev/full", O_WRONLY);
-    g_autofree char *bytes = g_malloc0(TEXT_SIZE);
+    static char bytes[TEXT_SIZE];
     g_autoptr(RtWriteBehind) behind = rt_write_behind_new(fd, false);
     rt_write_behind_write(behind, bytes, _i ? TEXT_SIZE : 1);
     ck_assert(!rt_write_behind_flush(behind));
