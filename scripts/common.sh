@@ -18,7 +18,8 @@ install_without_services() (
     policy=/usr/sbin/policy-rc.d
     if [[ ! -e $policy ]]; then
         trap 'as_root rm -f "$policy"' EXIT
-        printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy"
+        printf '#!/bin/sh\nexit 101\n' | as_root tee "$policy" >/dev/null
+        as_root chmod 755 "$policy"
     fi
     new_units=()
     for unit in smbd.service nmbd.service samba-ad-dc.service rabbitmq-server.service epmd.{socket,service}; do
@@ -36,15 +37,16 @@ install_without_services() (
 
 # Takes files that list Debian packages, one on each line.
 install_missing() {
-    local package missing=()
+    local package packages missing=()
     if ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian; install your system's equivalents of $*" >&2
         return
     fi
-    while read -r package; do
+    packages=$(grep -hvE '^(#|$)' "$@" | sort -u)
+    for package in $packages; do
         dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null ||
             missing+=("$package")
-    done < <(grep -hvE '^(#|$)' "$@" | sort -u)
+    done
     if ((${#missing[@]})); then
         echo "Installing: ${missing[*]}"
         as_root apt-get update -q
