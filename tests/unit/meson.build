@@ -6,13 +6,12 @@ unit_tests = [
   'escape',
   'expression',
   'firsts',
+  'job',
   'outlets',
   'pile',
-  'escape',
-  'job',
   'row',
-  'sink',
   'run',
+  'sink',
 ]
 
 foreach name : unit_tests
