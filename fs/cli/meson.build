@@ -5,7 +5,12 @@ fs_sources += files(
   'init.c',
   'interrupt.c',
   'main.c',
+  'mount.c',
+  'mount_options.c',
+  'mounted.c',
   'options.c',
   'progress.c',
   'sources.c',
+  'status.c',
+  'unmount.c',
 )

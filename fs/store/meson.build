@@ -1,2 +1,15 @@
 fs_sources += files(
+  'content.c',
+  'conversion.c',
+  'db.c',
+  'history.c',
+  'naming.c',
+  'notebook.c',
+  'output.c',
+  'publication.c',
+  'record.c',
+  'reports.c',
+  'source.c',
+  'staging.c',
+  'store.c',
 )

@@ -1,0 +1,23 @@
+/* Which file holds which name. Documents belong to a name, and what has been published to a file,
+ * so when names change hands the histories must follow:
+ *
+ * - A file that has run takes its documents along to a new name, if that name is run.
+ * - Under a name that is not run, it goes on holding the old one, and may come back to it.
+ * - A new file under a name inherits its holder's history, and so counts as a rewrite.
+ * - When a holder is removed and nothing has its name, the name's history is forgotten. */
+#pragma once
+
+#include "mount/call.h"
+#include "mount/files.h"
+
+typedef struct Save Save;
+
+Save *save_new(Daemon *daemon);
+/* Call it for each file whose paths have changed, last for those that lost one. It may free a file
+ * that has no path left. None of them may have a run that is due. */
+void claims_update(Save *save, File *file);
+/* The same for all files, after a mount or a change of job. */
+void claims_update_all(Daemon *daemon);
+/* Has the clerk write the changes to the catalogue, and frees `save`. No run commits meanwhile.
+ * Then `call`, unless NULL, is handled by `then`. Returns what its handler should return. */
+int save_finish(Save *save, Call *call, Handler then);

@@ -1,0 +1,260 @@
+#include "mount/files.h"
+
+#include "mount/call.h"
+#include "store/conversion.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+File *file_new(Daemon *daemon, Note *note, bool is_folder)
+{
+    File *file = g_new(File, 1);
+    *file = (File){
+        .ino = daemon->last_input = daemon->last_input ? daemon->last_input + 2 : INO_INPUT,
+        .is_folder = is_folder,
+        .paths = g_ptr_array_new_with_free_func(g_free),
+        .note = note,
+        .input = -1,
+        .fd = -1,
+        .open_link.data = file,
+        .writers = g_ptr_array_new(),
+        .changed = note->closed,
+        .tails = g_ptr_array_new(),
+        .stretches = g_array_new(false, false, sizeof(Stretch)),
+    };
+    g_hash_table_insert(daemon->files, GSIZE_TO_POINTER(file->ino), file);
+    return file;
+}
+
+static void file_free(Daemon *daemon, File *file)
+{
+    g_hash_table_remove(daemon->files, GSIZE_TO_POINTER(file->ino));
+    g_array_unref(file->stretches);
+    g_ptr_array_unref(file->tails);
+    g_ptr_array_unref(file->writers);
+    g_free(file->group);
+    history_free(file->history);
+    note_free(file->note);
+    g_ptr_array_unref(file->paths);
+    g_free(file);
+}
+
+void file_free_if_unused(Daemon *daemon, File *file)
+{
+    if (file->paths->len || file->history || file->handles)
+        return;
+    notebook_drop(daemon->notebook, file->note->id);
+    file_free(daemon, file);
+}
+
+void files_free(Daemon *daemon)
+{
+    g_autoptr(GPtrArray) files = files_list(daemon);
+    for (size_t i = 0; i < files->len; i++)
+        file_free(daemon, files->pdata[i]);
+}
+
+File *file_by_ino(const Daemon *daemon, fuse_ino_t ino)
+{
+    return g_hash_table_lookup(daemon->files, GSIZE_TO_POINTER(ino));
+}
+
+File *file_at(const Daemon *daemon, const char *path)
+{
+    return g_hash_table_lookup(daemon->paths, path);
+}
+
+static int by_age(const void *a, const void *b)
+{
+    Tick first = (*(File *const *)a)->note->id, second = (*(File *const *)b)->note->id;
+    return (first > second) - (first < second);
+}
+
+GPtrArray *files_list(const Daemon *daemon)
+{
+    GPtrArray *files = g_ptr_array_new();
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, daemon->files);
+    for (void *file; g_hash_table_iter_next(&all, NULL, &file);)
+        g_ptr_array_add(files, file);
+    g_ptr_array_sort(files, by_age);
+    return files;
+}
+
+void file_add_path(Daemon *daemon, File *file, const char *path)
+{
+    char *own = g_strdup(path);
+    g_ptr_array_add(file->paths, own);
+    g_hash_table_replace(daemon->paths, own, file);
+    file_classify(daemon, file);
+}
+
+void file_remove_path(Daemon *daemon, File *file, const char *path)
+{
+    guint index;
+    g_hash_table_remove(daemon->paths, path);
+    if (g_ptr_array_find_with_equal_func(file->paths, path, g_str_equal, &index))
+        g_ptr_array_remove_index(file->paths, index);
+    file_classify(daemon, file);
+}
+
+const char *file_location(const File *file)
+{
+    const char *path = file->paths->len ? file->paths->pdata[0] : NULL;
+    if (!path)
+        return "";
+    return *path ? path : ".";
+}
+
+char *identity_of(const Daemon *daemon, const char *path, struct statx *facts)
+{
+    if (statx(store_inputs(daemon->store), path, AT_SYMLINK_NOFOLLOW,
+              STATX_BASIC_STATS | STATX_BTIME, facts) < 0)
+        return NULL;
+    if (!(facts->stx_mask & STATX_BTIME))
+        facts->stx_btime = (struct statx_timestamp){0};
+    return g_strdup_printf("%llu-%lld.%u", facts->stx_ino, facts->stx_btime.tv_sec,
+                           facts->stx_btime.tv_nsec);
+}
+
+int file_create(Daemon *daemon, const char *path, const struct stat *attributes, File **file)
+{
+    /* Modes and owners are only noted: the daemon must be able to read every file, and must not
+     * leave another user's set-user-ID program lying in the store. */
+    int inputs = store_inputs(daemon->store);
+    bool is_folder = S_ISDIR(attributes->st_mode);
+    if ((is_folder ? mkdirat(inputs, path, 0700) : mknodat(inputs, path, S_IFREG | 0600, 0)) < 0)
+        return errno;
+
+    struct statx facts;
+    Note *note = note_new();
+    note->id = note->edition = daemon_tick(daemon);
+    note->identity = identity_of(daemon, path, &facts);
+    int failure = note->identity ? 0 : errno;
+    note->mode = attributes->st_mode & ALLPERMS;
+    note->uid = attributes->st_uid;
+    note->gid = attributes->st_gid;
+    note->phase = is_folder ? PHASE_CLOSED : PHASE_CHANGING;
+    *file = file_new(daemon, note, is_folder);
+    (*file)->changed = note->id;
+    file_add_path(daemon, *file, path);
+    if (failure || (failure = file_save_note(daemon, *file))) {
+        unlinkat(inputs, path, is_folder ? AT_REMOVEDIR : 0);
+        file_remove_path(daemon, *file, path);
+        file_free(daemon, g_steal_pointer(file));
+    }
+    return failure;
+}
+
+int file_attributes(const Daemon *daemon, const File *file, struct stat *attributes)
+{
+    if ((file->fd >= 0
+             ? fstat(file->fd, attributes)
+             : fstatat(store_inputs(daemon->store), file_location(file), attributes, 0)) < 0)
+        return errno;
+    attributes->st_ino = file->ino;
+    attributes->st_mode = (attributes->st_mode & S_IFMT) | file->note->mode;
+    attributes->st_uid = file->note->uid;
+    attributes->st_gid = file->note->gid;
+    attributes->st_blksize = PREFERRED_IO_SIZE;
+    return 0;
+}
+
+int file_save_note(Daemon *daemon, const File *file)
+{
+    g_autoptr(GError) error = NULL;
+    if (file->ino == INO_INPUT || !file->paths->len ||
+        notebook_put(daemon->notebook, file->note, file->paths->pdata[0], &error))
+        return 0;
+    return logged_errno(error);
+}
+
+int file_hold(Daemon *daemon, File *file)
+{
+    if (file->fd < 0)
+        file->fd = openat(store_inputs(daemon->store), file_location(file), O_RDWR | O_CLOEXEC);
+    if (file->fd < 0)
+        return errno;
+    if (!file->handles++)
+        g_queue_push_tail_link(&daemon->open_files, &file->open_link);
+    return 0;
+}
+
+void file_let_go(Daemon *daemon, File *file)
+{
+    if (--file->handles)
+        return;
+    g_queue_unlink(&daemon->open_files, &file->open_link);
+    close(file->fd);
+    file->fd = -1;
+    file_free_if_unused(daemon, file);
+}
+
+size_t marker_stem_size(RtJob *job, const char *path)
+{
+    for (size_t i = 0; i < rt_job_info(job)->input_count; i++) {
+        const char *suffix = rt_job_input(job, i)->ready;
+        if (suffix && g_str_has_suffix(path, suffix))
+            return strlen(path) - strlen(suffix);
+    }
+    return 0;
+}
+
+static const char *reserved_for(RtJob *job, const char *path)
+{
+    const char *name = path_name(path);
+    if (name[0] == '.')
+        return "its name starts with a dot";
+    if (g_str_has_prefix(name, "~$"))
+        return "its name starts with ~$";
+    if (g_str_has_suffix(name, SET_ASIDE_SUFFIX))
+        return "it holds the bytes of a write that broke off";
+    return marker_stem_size(job, path) ? "it is a marker file" : NULL;
+}
+
+char *why_ignored(RtJob *job, const char *path)
+{
+    const char *reason = reserved_for(job, path);
+    if (reason || rt_job_match(job, path_name(path), NULL) >= 0)
+        return g_strdup(reason);
+    GString *text = g_string_new("its name does not fit the job's match:");
+    for (size_t i = 0; i < rt_job_info(job)->input_count; i++)
+        if (!rt_job_input(job, i)->is_table)
+            g_string_append_printf(text, " %s", rt_job_input(job, i)->match);
+    return g_string_free(text, false);
+}
+
+void file_classify(const Daemon *daemon, File *file)
+{
+    file->name = NULL;
+    file->input = -1;
+    g_clear_pointer(&file->group, g_free);
+    for (size_t i = 0; i < file->paths->len && !file->is_folder; i++) {
+        const char *path = file->paths->pdata[i];
+        /* Of several names, the one that has run stays the one. */
+        if (file->name && !(file->history && strcmp(file->history->name, path) == 0))
+            continue;
+        g_autofree char *stem = NULL;
+        int input = reserved_for(daemon->job, path)
+                        ? -1
+                        : rt_job_match(daemon->job, path_name(path), &stem);
+        if (input < 0)
+            continue;
+        g_autofree char *folder = path_folder(path);
+        file->name = path;
+        file->input = input;
+        g_free(file->group);
+        file->group = g_strconcat(folder, "/", stem, NULL);
+    }
+}
+
+bool file_is_pending(const File *file)
+{
+    return file->note->closed > (file->history ? file->history->change : 0);
+}
+
+uint64_t file_published_length(const File *file)
+{
+    const History *history = file->history;
+    return history && history->edition == file->note->edition ? history->length : 0;
+}

@@ -1,0 +1,77 @@
+/* The files and folders of input/. The daemon knows them all, and which names are run. */
+#pragma once
+
+#include "mount/daemon.h"
+#include "store/history.h"
+
+#define SET_ASIDE_SUFFIX ".interrupted"
+
+typedef struct {
+    fuse_ino_t ino;
+    bool is_folder;
+    GPtrArray *paths; /* below input/; none once it is removed */
+    Note *note;
+    History *history; /* NULL if it never had a name that is run */
+    bool unrecorded;  /* the system failed its last run, so the catalogue does not know of it */
+
+    /* Under which of its paths it is run, as which of the job's inputs, and with which other
+     * files. NULL and -1 if it is not run. */
+    const char *name;
+    int input;
+    char *group;
+
+    int fd; /* while it has handles */
+    unsigned handles;
+    GList open_link;
+    GPtrArray *writers;
+    uint64_t size;
+    Tick changed;
+
+    /* While it is being written. */
+    uint64_t settled;  /* the bytes from here on are unfinished rows, which may still move */
+    GPtrArray *tails;  /* their writers, in the order of the bytes */
+    GArray *stretches; /* who wrote the settled ones */
+    bool scattered;    /* not written from start to end */
+    bool ends_row;     /* `settled` is known to be the end of a row */
+    uint64_t to_check, checked;
+    int64_t live_since;
+
+    struct Work *work;
+} File;
+
+/* Takes over the note. The file has no path yet. */
+File *file_new(Daemon *daemon, Note *note, bool is_folder);
+/* Frees a file that has no path, no history and no handle. */
+void file_free_if_unused(Daemon *daemon, File *file);
+void files_free(Daemon *daemon);
+
+File *file_by_ino(const Daemon *daemon, fuse_ino_t ino);
+File *file_at(const Daemon *daemon, const char *path);
+/* Every File, by age. */
+GPtrArray *files_list(const Daemon *daemon);
+void file_add_path(Daemon *daemon, File *file, const char *path);
+void file_remove_path(Daemon *daemon, File *file, const char *path);
+/* Its first path, as the store's folder of inputs takes it. */
+const char *file_location(const File *file);
+
+/* These return an errno, or 0. */
+/* Makes an empty file or folder. A file is left changing, and must be closed. */
+int file_create(Daemon *daemon, const char *path, const struct stat *attributes, File **file);
+int file_attributes(const Daemon *daemon, const File *file, struct stat *attributes);
+int file_save_note(Daemon *daemon, const File *file);
+int file_hold(Daemon *daemon, File *file);
+void file_let_go(Daemon *daemon, File *file);
+
+/* What tells a file of the store from all others. NULL, with errno set, if it cannot be found. */
+char *identity_of(const Daemon *daemon, const char *path, struct statx *facts);
+
+/* Why a path is not run, or NULL if it is. Free it. */
+char *why_ignored(RtJob *job, const char *path);
+/* If the path is a marker file's: the length of the path without that suffix. Else 0. */
+size_t marker_stem_size(RtJob *job, const char *path);
+/* Brings `name`, `input` and `group` up to date. */
+void file_classify(const Daemon *daemon, File *file);
+/* Whether it has a change that was closed, and that no run has seen. */
+bool file_is_pending(const File *file);
+/* How many of its first bytes are published, and have not been changed since. */
+uint64_t file_published_length(const File *file);

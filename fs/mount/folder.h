@@ -1,0 +1,19 @@
+/* An open folder. Reading it from the start takes a snapshot, which the later reads go through. */
+#pragma once
+
+#include "mount/call.h"
+#include "store/output.h"
+
+typedef struct {
+    Listing *listing;
+    uint64_t generation; /* the daemon's, when the snapshot was begun */
+} Folder;
+
+/* Fills in at least `attr.st_ino` and the type. An `ino` of 0 tells the kernel nothing more. */
+typedef void (*Describer)(Call *call, const Entry *entry, struct fuse_entry_param *out);
+
+int folder_open(Call *call);
+bool folder_needs_listing(const Call *call);
+void folder_set_listing(Call *call, Listing *listing);
+/* Answers a READDIR. With no `describe`, the entries' ids are their inode numbers. */
+int answer_listing(Call *call, Describer describe);

@@ -1,0 +1,161 @@
+#include "mount/hook.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "store/reports.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct Hook {
+    Daemon *daemon;
+    GQueue notices;
+    bool stopped;
+    bool busy; /* with the first notice */
+    GPid running;
+
+    /* For the thread that starts the command. */
+    const Notice *notice;
+    RtJob *job;
+    GPid started;
+};
+
+bool hook_open(Daemon *daemon, GError **error)
+{
+    Hook *hook = daemon->hook = g_new0(Hook, 1);
+    hook->daemon = daemon;
+    return !daemon->options->on_run || notices_load(daemon->store, &hook->notices, error);
+}
+
+void hook_free(Hook *hook)
+{
+    g_queue_clear_full(&hook->notices, (GDestroyNotify)notice_free);
+    g_free(hook);
+}
+
+void hook_announce(Daemon *daemon, int64_t notice, const char *input, const char *state,
+                   int64_t batch)
+{
+    if (!daemon->options->on_run)
+        return;
+    g_queue_push_tail(&daemon->hook->notices, notice_new(notice, input, state, batch));
+    hook_tend(daemon);
+}
+
+/* A file rather than a pipe, so that a command which does not read it holds nothing up. */
+static int open_records(const Hook *hook, GError **error)
+{
+    const Daemon *daemon = hook->daemon;
+    g_autoptr(Content) records =
+        report_paths(daemon->store, rt_job_info(hook->job), daemon->options->mount_point,
+                     hook->notice->batch, error);
+    if (!records)
+        return -1;
+    int fd = records->fd >= 0 ? dup(records->fd) : memfd_create("records", MFD_CLOEXEC);
+    if (fd >= 0 &&
+        rt_pwrite_all(fd, records->tail->str, records->tail->len, (off_t)records->file_size))
+        return fd;
+    rt_fail_errno(error, "cannot write its standard input");
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+static void restore_signals(G_GNUC_UNUSED void *data)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+}
+
+static void start_command(void *data)
+{
+    Hook *hook = data;
+    const MountOptions *options = hook->daemon->options;
+    const Notice *notice = hook->notice;
+    g_autofree char *run = g_strdup_printf("%" PRId64, notice->id ? notice->id : g_get_real_time());
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "ROWTREE_RUN", run, true);
+    environment = g_environ_setenv(environment, "ROWTREE_INPUT", notice->input, true);
+    environment = g_environ_setenv(environment, "ROWTREE_STATE", notice->state, true);
+    environment = g_environ_setenv(environment, "ROWTREE_MOUNT", options->mount_point, true);
+    const char *words[] = {"/bin/sh", "-c", options->on_run, NULL};
+    const char *folder = access(options->on_run_folder, X_OK) == 0 ? options->on_run_folder : "/";
+
+    g_autoptr(GError) error = NULL;
+    hook->started = 0;
+    int records = open_records(hook, &error);
+    if (records >= 0) {
+        g_spawn_async_with_fds(folder, (char **)words, environment, G_SPAWN_DO_NOT_REAP_CHILD,
+                               restore_signals, NULL, &hook->started, records, -1, -1, &error);
+        close(records);
+    }
+    if (error)
+        log_say(LOG_ERR, "%s: cannot run the --on-run command: %s", notice->input, error->message);
+}
+
+static void command_started(void *data)
+{
+    Hook *hook = data;
+    g_clear_pointer(&hook->job, rt_job_unref);
+    hook->running = hook->started;
+    if (!hook->running) {
+        notice_free(g_queue_pop_head(&hook->notices));
+        hook->busy = false;
+    }
+    hook_tend(hook->daemon);
+}
+
+typedef struct {
+    Store *store;
+    int64_t id;
+} Receipt;
+
+static void drop_notice(void *data)
+{
+    g_autofree Receipt *receipt = data;
+    g_autoptr(GError) error = NULL;
+    if (!notice_drop(receipt->store, receipt->id, &error))
+        log_say(LOG_ERR, "%s", error->message);
+}
+
+static void reap(Hook *hook)
+{
+    int status;
+    if (!hook->running || waitpid(hook->running, &status, WNOHANG) != hook->running)
+        return;
+    Notice *notice = g_queue_pop_head(&hook->notices);
+    g_autoptr(GError) error = NULL;
+    if (!g_spawn_check_wait_status(status, &error))
+        log_say(LOG_WARNING, "%s: the --on-run command failed: %s", notice->input, error->message);
+    /* Once the mount has gone, the command may have ended without getting its documents. */
+    if (!hook->stopped) {
+        Receipt receipt = {hook->daemon->store, notice->id};
+        crew_submit(hook->daemon->clerk, drop_notice, NULL, g_memdup2(&receipt, sizeof receipt));
+    }
+    notice_free(notice);
+    hook->running = 0;
+    hook->busy = false;
+}
+
+void hook_tend(Daemon *daemon)
+{
+    Hook *hook = daemon->hook;
+    reap(hook);
+    if (hook->busy || hook->stopped || !hook->notices.length)
+        return;
+    hook->busy = true;
+    hook->notice = g_queue_peek_head(&hook->notices);
+    hook->job = rt_job_ref(daemon->job);
+    crew_submit(daemon->helpers, start_command, command_started, hook);
+}
+
+void hook_stop(Daemon *daemon)
+{
+    reap(daemon->hook);
+    daemon->hook->stopped = true;
+}

@@ -1,0 +1,18 @@
+/* --on-run: a command for each run, one at a time. The catalogue keeps a note of the run until its
+ * command has ended, so that a crash or an unmount means once more, and never not at all. */
+#pragma once
+
+#include "mount/daemon.h"
+
+typedef struct Hook Hook;
+
+/* Loads the notes that an earlier mount has left. */
+bool hook_open(Daemon *daemon, GError **error);
+void hook_free(Hook *hook);
+
+void hook_announce(Daemon *daemon, int64_t notice, const char *input, const char *state,
+                   int64_t batch);
+/* Reaps a command that has ended, and starts the next. */
+void hook_tend(Daemon *daemon);
+/* Starts no more commands. */
+void hook_stop(Daemon *daemon);

@@ -1,0 +1,18 @@
+/* Sends each of the kernel's requests to the part of the mount that it concerns. */
+#pragma once
+
+#include "mount/call.h"
+
+/* What a part does not handle is refused with EACCES. */
+typedef struct {
+    Handler lookup, getattr, setattr, access;
+    Handler create, mknod, mkdir, unlink, rmdir, rename, link, symlink;
+    Handler open, read, write, flush, fsync, release;
+    Handler readdir, fsyncdir;
+} Part;
+
+extern const Part top_part, input_part, output_part;
+extern const struct fuse_lowlevel_ops operations;
+
+/* In a READDIR's `flags`: the kernel takes attributes too. */
+enum { WITH_ATTRIBUTES = 1 };

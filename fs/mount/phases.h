@@ -1,0 +1,23 @@
+/* How an input goes from closed to changing and back, or breaks. The notebook hears of a change
+ * before the file does, so a crash can never leave changed bytes that pass for finished. */
+#pragma once
+
+#include "mount/files.h"
+
+/* Call it before changing any byte from `offset` on. Returns 0, an errno, or WAIT. */
+int phase_begin_change(Daemon *daemon, File *file, uint64_t offset);
+/* The same, and then sets the file's size. Cutting off the broken bytes mends a broken file. */
+int phase_truncate(Daemon *daemon, File *file, uint64_t size);
+/* Its last writer has gone. */
+void phase_close(Daemon *daemon, File *file);
+void phase_break(Daemon *daemon, File *file, const char *cause);
+/* Moves the bytes of the write that broke off to a file of their own. Returns 0 or an errno. */
+int phase_set_aside(Daemon *daemon, File *file);
+/* Lets the whole rows of an open file run, if its job says so and their time has come.
+ * Returns whether rows are still waiting for theirs. */
+bool phase_go_live(Daemon *daemon, File *file);
+/* If the file is a marker, it counts from now. */
+void phase_touch(Daemon *daemon, File *file);
+
+/* Makes the file and its name durable, in the background. Answers `req`, unless it is NULL. */
+void phase_sync(Daemon *daemon, File *file, fuse_req_t req);

@@ -1,0 +1,92 @@
+#include "mount/readiness.h"
+
+size_t files_per_run(RtJob *job)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < rt_job_info(job)->input_count; i++)
+        count += !rt_job_input(job, i)->is_table;
+    return count;
+}
+
+static Tick touched_at(const Daemon *daemon, const char *name, size_t size, const char *suffix)
+{
+    g_autofree char *path = g_strdup_printf("%.*s%s", (int)size, name, suffix);
+    const File *marker = file_at(daemon, path);
+    return marker ? marker->note->touched : 0;
+}
+
+/* When a pending file became ready, as far as its marker goes; or 0. */
+static Tick marked_at(const Daemon *daemon, const File *file)
+{
+    const char *suffix = rt_job_input(daemon->job, file->input)->ready;
+    if (!suffix)
+        return file->note->closed;
+    const char *dot = strrchr(path_name(file->name), '.');
+    Tick touched = touched_at(daemon, file->name, strlen(file->name), suffix);
+    if (dot)
+        touched = MAX(touched, touched_at(daemon, file->name, dot - file->name, suffix));
+    return file->note->phase == PHASE_CLOSED && touched > file->note->closed &&
+                   touched > file->history->marked
+               ? touched
+               : 0;
+}
+
+/* When a file became fit to be one of several; or 0. One whose last run published nothing has still
+ * been written since the last that did. */
+static Tick member_ready_at(const Daemon *daemon, const File *file)
+{
+    if (file->note->phase != PHASE_CLOSED || file->work)
+        return 0;
+    if (file_is_pending(file))
+        return marked_at(daemon, file);
+    return file->history->outcome == OUTCOME_DONE ? 0 : file->history->change;
+}
+
+static File *find_member(const Daemon *daemon, File *file, int input)
+{
+    if (file->input == input)
+        return member_ready_at(daemon, file) ? file : NULL;
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, daemon->files);
+    for (File *other; g_hash_table_iter_next(&files, NULL, (void **)&other);)
+        if (other->input == input && strcmp(other->group, file->group) == 0 &&
+            member_ready_at(daemon, other))
+            return other;
+    return NULL;
+}
+
+GPtrArray *ready_files(const Daemon *daemon, File *file, Tick *change)
+{
+    if (!file->name || !file_is_pending(file) || !(*change = marked_at(daemon, file)))
+        return NULL;
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    if (files_per_run(daemon->job) == 1) {
+        g_ptr_array_add(files, file);
+        return g_steal_pointer(&files);
+    }
+    for (int input = 0; input < (int)rt_job_info(daemon->job)->input_count; input++) {
+        if (rt_job_input(daemon->job, input)->is_table)
+            continue;
+        File *member = find_member(daemon, file, input);
+        if (!member)
+            return NULL;
+        *change = MAX(*change, member_ready_at(daemon, member));
+        g_ptr_array_add(files, member);
+    }
+    return g_steal_pointer(&files);
+}
+
+char *what_is_awaited(const Daemon *daemon, File *file)
+{
+    if (!marked_at(daemon, file))
+        return g_strdup_printf("waits for its marker file, %s%s", path_name(file->name),
+                               rt_job_input(daemon->job, file->input)->ready);
+    for (int input = 0; input < (int)rt_job_info(daemon->job)->input_count && !file->work;
+         input++) {
+        const RtInputInfo *info = rt_job_input(daemon->job, input);
+        if (input != file->input && !info->is_table && !find_member(daemon, file, input))
+            return g_strdup_printf("waits for the input %s (%s) to be written", info->name,
+                                   info->match);
+    }
+    return g_strdup("waits for its run");
+}

@@ -1,0 +1,14 @@
+/* Whether a file's run may start: it may have to wait for a marker, or for the job's other inputs.
+ */
+#pragma once
+
+#include "mount/files.h"
+
+/* How many files make one run of the job. */
+size_t files_per_run(RtJob *job);
+
+/* The files of the run that `file` is ready for, in the order of the job's inputs; or NULL.
+ * `change` receives the moment at which the last of them became ready. */
+GPtrArray *ready_files(const Daemon *daemon, File *file, Tick *change);
+/* What a pending file waits for, in words. Free it. */
+char *what_is_awaited(const Daemon *daemon, File *file);

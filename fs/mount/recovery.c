@@ -1,0 +1,174 @@
+#include "mount/recovery.h"
+
+#include "base/error.h"
+#include "mount/files.h"
+
+typedef struct {
+    Daemon *daemon;
+    GHashTable *by_identity, *by_id; /* File */
+    GHashTable *noted_at;            /* File, by the path in its note */
+    GPtrArray *strangers;            /* paths whose identity no note has */
+} Survey;
+
+/* Until one of its paths is found, a file counts as removed. */
+static void add_noted(void *data, Note *note, const char *path)
+{
+    Survey *survey = data;
+    Daemon *daemon = survey->daemon;
+    File *file = file_new(daemon, note, false);
+    g_hash_table_replace(survey->by_identity, g_strdup(note->identity), file);
+    g_hash_table_replace(survey->by_id, &note->id, file);
+    g_hash_table_replace(survey->noted_at, g_strdup(path), file);
+    Tick ticks[] = {note->id, note->edition, note->closed, note->synced, note->touched};
+    for (size_t i = 0; i < G_N_ELEMENTS(ticks); i++)
+        daemon->clock = MAX(daemon->clock, ticks[i]);
+}
+
+static void add_history(Survey *survey, History *history)
+{
+    Daemon *daemon = survey->daemon;
+    File *file = g_hash_table_lookup(survey->by_id, &history->file);
+    if (!file) {
+        Note *note = note_new();
+        note->id = history->file;
+        file = file_new(daemon, note, false);
+    }
+    file->history = history;
+    daemon->clock = MAX(daemon->clock, MAX(history->file, history->change));
+
+    /* Two hold one name if a change of names could not be saved. The later run counts. */
+    File *rival = history->holds_name ? g_hash_table_lookup(daemon->claims, history->name) : NULL;
+    if (rival)
+        (rival->history->change > history->change ? history : rival->history)->holds_name = false;
+    if (history->holds_name)
+        g_hash_table_insert(daemon->claims, g_strdup(history->name), file);
+}
+
+static void place(Survey *survey, File *file, const char *path, const struct statx *facts)
+{
+    file->is_folder = S_ISDIR(facts->stx_mode);
+    file->size = file->settled = facts->stx_size;
+    file_add_path(survey->daemon, file, path);
+}
+
+static bool survey_folder(Survey *survey, const char *folder, GError **error)
+{
+    Store *store = survey->daemon->store;
+    g_autofree char *location = g_build_filename(store_path(store), "input", folder, NULL);
+    g_autoptr(GDir) names = g_dir_open(location, 0, error);
+    for (const char *name; names && (name = g_dir_read_name(names));) {
+        g_autofree char *path = path_join(folder, name);
+        struct statx facts;
+        g_autofree char *identity = identity_of(survey->daemon, path, &facts);
+        if (!identity)
+            return rt_fail_errno(error, "cannot read %s", location);
+        if (!S_ISDIR(facts.stx_mode) && !S_ISREG(facts.stx_mode))
+            continue;
+        File *file = g_hash_table_lookup(survey->by_identity, identity);
+        if (file)
+            place(survey, file, path, &facts);
+        else
+            g_ptr_array_add(survey->strangers, g_strdup(path));
+        if (S_ISDIR(facts.stx_mode) && !survey_folder(survey, path, error))
+            return false;
+    }
+    return names;
+}
+
+/* In a store that was copied, every file has a new identity and is known by its path. A file that
+ * is not known at all may be anything, so it counts as broken. */
+static void adopt(Survey *survey, const char *path)
+{
+    Daemon *daemon = survey->daemon;
+    struct statx facts;
+    g_autofree char *identity = identity_of(daemon, path, &facts);
+    if (!identity)
+        return;
+    File *file = g_hash_table_lookup(survey->by_identity, identity);
+    if (!file) {
+        file = g_hash_table_lookup(survey->noted_at, path);
+        if (!file || file->paths->len) {
+            Note *note = note_new();
+            note->id = note->edition = daemon_tick(daemon);
+            note->mode = (S_ISDIR(facts.stx_mode) ? 0777 : 0666) & ~daemon->options->umask;
+            note->uid = daemon->options->uid;
+            note->gid = daemon->options->gid;
+            note->phase = S_ISDIR(facts.stx_mode) ? PHASE_CLOSED : PHASE_CHANGING;
+            file = file_new(daemon, note, false);
+        }
+        g_free(file->note->identity);
+        file->note->identity = g_strdup(identity);
+        g_hash_table_replace(survey->by_identity, g_steal_pointer(&identity), file);
+    }
+    place(survey, file, path, &facts);
+    file_save_note(daemon, file);
+}
+
+/* Returns false if the finding could not be noted. */
+static bool examine(Daemon *daemon, File *file, bool after_restart)
+{
+    Note *note = file->note, before = *note;
+    uint64_t published = file_published_length(file);
+    /* After a power cut the notebook may be behind the catalogue, and the bytes behind the
+     * notebook. */
+    note->sound = MAX(note->sound, published);
+    if (file->size < note->sound ||
+        (after_restart && file_is_pending(file) && note->synced < note->closed)) {
+        note->sound = file->size < published ? 0 : published;
+        note->closed = 0;
+        note->phase = PHASE_BROKEN;
+    }
+    if (note->phase == PHASE_CHANGING || file->size != note->sound)
+        note->phase = PHASE_BROKEN;
+    if (note->phase != before.phase && file->name)
+        log_say(LOG_ERR, "%s: interrupted: it was being written when the last mount ended",
+                file->name);
+    return (note->phase == before.phase && note->closed == before.closed) ||
+           file_save_note(daemon, file) == 0;
+}
+
+static void examine_all(Daemon *daemon)
+{
+    bool after_restart = notebook_outlived_boot(daemon->notebook), all_noted = true;
+    g_autoptr(GPtrArray) files = files_list(daemon);
+    for (size_t i = 0; i < files->len; i++) {
+        File *file = files->pdata[i];
+        if (file->paths->len && !file->is_folder && !examine(daemon, file, after_restart))
+            all_noted = false;
+    }
+    if (after_restart && all_noted)
+        notebook_mark_boot(daemon->notebook);
+}
+
+static void add_top(Daemon *daemon)
+{
+    Note *note = note_new();
+    note->mode = 0777 & ~daemon->options->umask;
+    note->uid = daemon->options->uid;
+    note->gid = daemon->options->gid;
+    file_add_path(daemon, file_new(daemon, note, true), "");
+}
+
+bool recover(Daemon *daemon, GError **error)
+{
+    g_autoptr(GHashTable) by_identity =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) noted_at = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) strangers = g_ptr_array_new_with_free_func(g_free);
+    Survey survey = {daemon, by_identity, by_id, noted_at, strangers};
+
+    add_top(daemon);
+    daemon->notebook = notebook_open(daemon->store, add_noted, &survey, error);
+    g_autoptr(GPtrArray) histories = daemon->notebook ? histories_load(daemon->store, error) : NULL;
+    if (!histories)
+        return false;
+    for (size_t i = 0; i < histories->len; i++)
+        add_history(&survey, histories->pdata[i]);
+    if (!survey_folder(&survey, "", error))
+        return false;
+    for (size_t i = 0; i < strangers->len; i++)
+        adopt(&survey, strangers->pdata[i]);
+    examine_all(daemon);
+    return true;
+}

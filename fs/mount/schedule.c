@@ -1,0 +1,277 @@
+#include "mount/schedule.h"
+
+#include "mount/cache.h"
+#include "mount/hook.h"
+#include "mount/readiness.h"
+#include "mount/writer.h"
+#include "store/conversion.h"
+
+#include <inttypes.h>
+
+enum {
+    EARLY_STEP = 512 << 10, /* fewer new bytes than this wait for a close() */
+    MOST_RESTING = 16,
+};
+
+typedef struct Work {
+    Daemon *daemon;
+    GPtrArray *files;   /* NULL once it is dropped */
+    GPtrArray *sources; /* the conversion's, one for each file */
+    Conversion *conversion;
+    GArray *lengths; /* at which the files were closed, if it is due */
+    Tick due;
+    bool resting; /* it has published, and can go on if the file grows */
+
+    /* While it is busy, a runner has the conversion and these. */
+    bool busy, finishing;
+    GArray *stretches;
+    Verdict verdict;
+} Work;
+
+static Work *work_new(Daemon *daemon, GPtrArray *files)
+{
+    Work *work = g_new0(Work, 1);
+    work->daemon = daemon;
+    work->files = g_ptr_array_ref(files);
+    work->sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
+    for (size_t i = 0; i < files->len; i++) {
+        File *file = files->pdata[i];
+        file->work = work;
+        g_ptr_array_add(work->sources,
+                        source_new(daemon->store, file->input, file->history, file->note->edition));
+    }
+    work->conversion = conversion_new(daemon->store, daemon->job, work->sources);
+    work->lengths = g_array_new(false, false, sizeof(uint64_t));
+    work->stretches = g_array_new(false, false, sizeof(Stretch));
+    return work;
+}
+
+static void work_free(void *data)
+{
+    Work *work = data;
+    conversion_free(work->conversion);
+    g_array_unref(work->stretches);
+    g_array_unref(work->lengths);
+    g_free(work);
+}
+
+static void wake_up(Work *work)
+{
+    if (work->resting)
+        g_queue_remove(&work->daemon->resting, work);
+    work->resting = false;
+}
+
+static void drop(Work *work)
+{
+    wake_up(work);
+    for (size_t i = 0; i < work->files->len; i++)
+        ((File *)work->files->pdata[i])->work = NULL;
+    g_clear_pointer(&work->files, g_ptr_array_unref);
+    if (work->busy)
+        conversion_cancel(work->conversion);
+    else
+        crew_submit(work->daemon->helpers, work_free, NULL, work);
+}
+
+static void rest(Work *work)
+{
+    GQueue *resting = &work->daemon->resting;
+    work->resting = true;
+    g_queue_push_tail(resting, work);
+    if (resting->length > MOST_RESTING)
+        drop(g_queue_peek_head(resting));
+}
+
+static void log_verdict(const History *history)
+{
+    const Tally *tally = &history->shown;
+    if (history->outcome == OUTCOME_FAILED)
+        log_say(LOG_ERR, "%s: failed: %s", history->name, history->message);
+    else if (history->outcome == OUTCOME_DUPLICATE)
+        log_say(LOG_WARNING, "%s: duplicate: %s", history->name, history->message);
+    else
+        log_say(tally->rejected ? LOG_WARNING : LOG_INFO,
+                "%s: %s: rows %" PRIu64 ", rejected %" PRIu64 ", documents %" PRIu64, history->name,
+                outcome_name(history->outcome), tally->rows, tally->rejected, tally->documents);
+    if (history->outcome == OUTCOME_DONE && *history->message)
+        log_say(LOG_WARNING, "%s", history->message);
+}
+
+static void accept_verdict(Work *work)
+{
+    Daemon *daemon = work->daemon;
+    Verdict *verdict = &work->verdict;
+    g_autoptr(GPtrArray) histories = verdict->histories;
+    const History *first = histories->pdata[0];
+    log_verdict(first);
+    hook_announce(daemon, verdict->notice, first->name, outcome_name(first->outcome),
+                  verdict->batch);
+    for (size_t i = 0; i < work->files->len; i++) {
+        File *file = work->files->pdata[i];
+        history_free(file->history);
+        file->history = g_steal_pointer(&histories->pdata[i]);
+        file->unrecorded = !verdict->is_recorded;
+    }
+    g_queue_remove(&daemon->due, work);
+    work->due = 0;
+    daemon_note_change(daemon);
+    cache_recall(daemon);
+    if (verdict->can_resume)
+        rest(work);
+    else
+        drop(work);
+}
+
+static void run_step(void *data)
+{
+    Work *work = data;
+    if (work->finishing)
+        work->verdict = conversion_finish(work->conversion, work->stretches, work->due,
+                                          work->daemon->options->on_run);
+    else
+        conversion_advance(work->conversion, work->stretches);
+}
+
+static void end_step(void *data)
+{
+    Work *work = data;
+    Daemon *daemon = work->daemon;
+    work->busy = false;
+    if (!work->files) {
+        crew_submit(daemon->helpers, work_free, NULL, work);
+        return;
+    }
+    g_autoptr(GPtrArray) files = g_ptr_array_ref(work->files);
+    File *first = files->pdata[0];
+    first->checked = MAX(first->checked, ((Source *)work->sources->pdata[0])->length);
+    writers_blame(first, work->stretches);
+    if (work->finishing)
+        accept_verdict(work);
+    for (size_t i = 0; i < files->len; i++)
+        schedule(daemon, files->pdata[i]);
+}
+
+static void begin_step(Work *work)
+{
+    const File *first = work->files->pdata[0];
+    uint64_t seen = ((Source *)work->sources->pdata[0])->length;
+    g_array_set_size(work->stretches, 0);
+    for (size_t i = 0; i < first->stretches->len; i++)
+        if (g_array_index(first->stretches, Stretch, i).end > seen)
+            g_array_append_val(work->stretches, g_array_index(first->stretches, Stretch, i));
+
+    for (size_t i = 0; i < work->files->len; i++) {
+        const File *file = work->files->pdata[i];
+        Source *source = work->sources->pdata[i];
+        source->length = work->due ? g_array_index(work->lengths, uint64_t, i) : file->settled;
+        g_array_unref(source->seams);
+        source->seams = g_array_copy(file->note->seams);
+    }
+    wake_up(work);
+    work->busy = true;
+    work->finishing = work->due;
+    crew_submit(work->daemon->runners, run_step, end_step, work);
+}
+
+static void make_due_if_ready(Daemon *daemon, File *file)
+{
+    Tick change;
+    g_autoptr(GPtrArray) files = ready_files(daemon, file, &change);
+    if (!files)
+        return;
+    Work *work = file->work ? file->work : work_new(daemon, files);
+    wake_up(work);
+    work->due = change;
+    g_array_set_size(work->lengths, 0);
+    for (size_t i = 0; i < files->len; i++)
+        g_array_append_val(work->lengths, ((File *)files->pdata[i])->note->sound);
+    g_queue_push_tail(&daemon->due, work);
+    cache_recall(daemon);
+    log_say(LOG_DEBUG, "%s: its run is due", file->name);
+}
+
+static bool can_start_early(const Daemon *daemon, const File *file)
+{
+    return file->name && file->note->phase == PHASE_CHANGING && files_per_run(daemon->job) == 1;
+}
+
+static bool should_advance(const Daemon *daemon, const File *file)
+{
+    if (!can_start_early(daemon, file) || daemon->changing_job)
+        return false;
+    uint64_t done = MAX(file->checked, file->note->sound);
+    return file->checked < MIN(file->to_check, file->settled) ||
+           (!file->scattered && file->settled >= done + EARLY_STEP);
+}
+
+void schedule(Daemon *daemon, File *file)
+{
+    if (!schedule_is_due(file) && !daemon->changing_job)
+        make_due_if_ready(daemon, file);
+    if (schedule_is_due(file)) {
+        if (!file->work->busy && !daemon->saves)
+            begin_step(file->work);
+    } else if (should_advance(daemon, file)) {
+        if (!file->work) {
+            g_autoptr(GPtrArray) alone = g_ptr_array_new();
+            g_ptr_array_add(alone, file);
+            work_new(daemon, alone);
+        }
+        if (!file->work->busy)
+            begin_step(file->work);
+    } else if (file->work && !file->work->resting && !can_start_early(daemon, file)) {
+        drop(file->work);
+    }
+}
+
+void schedule_all(Daemon *daemon)
+{
+    g_autoptr(GPtrArray) files = files_list(daemon);
+    for (size_t i = 0; i < files->len; i++)
+        schedule(daemon, files->pdata[i]);
+}
+
+void schedule_marked(Daemon *daemon, const char *marker, size_t stem_size)
+{
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, daemon->files);
+    for (File *file; g_hash_table_iter_next(&files, NULL, (void **)&file);)
+        if (file->name && strncmp(file->name, marker, stem_size) == 0)
+            schedule(daemon, file);
+}
+
+void schedule_resume(Daemon *daemon)
+{
+    for (GList *link = daemon->due.head; link && !daemon->saves; link = link->next)
+        if (!((Work *)link->data)->busy)
+            begin_step(link->data);
+}
+
+void schedule_drop(File *file)
+{
+    if (file->work && !file->work->due)
+        drop(file->work);
+}
+
+bool schedule_is_due(const File *file)
+{
+    return file->work && file->work->due;
+}
+
+bool schedule_holds_up(const Daemon *daemon, Tick moment)
+{
+    for (GList *link = daemon->due.head; link; link = link->next)
+        if (((Work *)link->data)->due <= moment)
+            return true;
+    return daemon->changing_job;
+}
+
+bool schedule_check(Daemon *daemon, File *file, uint64_t end)
+{
+    if (!can_start_early(daemon, file) || file->checked >= MIN(end, file->settled))
+        return false;
+    file->to_check = MAX(file->to_check, end);
+    schedule(daemon, file);
+    return true;
+}

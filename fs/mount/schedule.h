@@ -1,0 +1,23 @@
+/* Decides when a file is converted, and hands that work to the runners.
+ *
+ * Work starts early, while the file is still being written, and may be dropped until it is *due*:
+ * from then on it is certain to end in a verdict, and readers wait for it. */
+#pragma once
+
+#include "mount/files.h"
+
+/* Does whatever the file's state now calls for. */
+void schedule(Daemon *daemon, File *file);
+void schedule_all(Daemon *daemon);
+/* The same for the files that a marker may stand for. */
+void schedule_marked(Daemon *daemon, const char *marker, size_t stem_size);
+/* Starts the work that waited for the clerk. */
+void schedule_resume(Daemon *daemon);
+/* Forgets a file's work, unless it is due. */
+void schedule_drop(File *file);
+
+bool schedule_is_due(const File *file);
+/* Whether a run that was due at that moment has yet to end. */
+bool schedule_holds_up(const Daemon *daemon, Tick moment);
+/* Asks that the rows before `end` be checked. Returns whether that is still to happen. */
+bool schedule_check(Daemon *daemon, File *file, uint64_t end);

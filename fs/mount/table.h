@@ -1,0 +1,17 @@
+/* The system's table of mounts, and getting a mount out of it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum { NOT_MOUNTED, MOUNTED_OTHER, MOUNTED_ALIVE, MOUNTED_DEAD } Mounted;
+
+/* The absolute path with no links in it, even if it is a dead mount or does not exist. Free it. */
+char *resolve_path(const char *path);
+/* The last two answers mean a mount of rowtree's. `path` is resolved. */
+Mounted what_is_mounted(const char *path);
+/* Refuses a folder that is in use or not empty. A dead mount passes, unless `clear_dead` finds
+ * files beneath it. */
+bool check_mount_point(const char *path, bool clear_dead, GError **error);
+/* `even_if_busy` detaches it, and leaves its users to find out. */
+bool unmount_path(const char *path, bool even_if_busy, GError **error);

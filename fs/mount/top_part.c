@@ -1,0 +1,183 @@
+#include "mount/top_part.h"
+
+#include "mount/folder.h"
+#include "mount/handle.h"
+#include "mount/operations.h"
+#include "mount/schedule.h"
+#include "mount/status.h"
+#include "store/reports.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static const Listed NODES[] = {
+    {{.id = INO_INPUT, .is_folder = true}, "input"},
+    {{.id = INO_JOB}, "job.xml"},
+    {{.id = INO_OUTPUT, .is_folder = true}, "output"},
+    {{.id = INO_PATHS}, "paths.csv"},
+    {{.id = INO_REJECTS}, "rejects.csv"},
+    {{.id = INO_STATUS}, "status.csv"},
+};
+
+struct KeptReport {
+    Content *content;
+    uint64_t generation;
+};
+
+enum { KEPT_COUNT = INO_REJECTS - INO_PATHS + 1 };
+
+KeptReport *kept_reports_new(void)
+{
+    return g_new0(KeptReport, KEPT_COUNT);
+}
+
+void kept_reports_free(KeptReport *reports)
+{
+    for (size_t i = 0; i < KEPT_COUNT; i++)
+        content_unref(reports[i].content);
+    g_free(reports);
+}
+
+/* Takes over the content. */
+typedef int (*ContentUser)(Call *call, Content *content);
+
+typedef struct {
+    ContentUser use;
+    RtJob *job;
+    KeptReport made;
+} Order;
+
+static void make_report(Call *call)
+{
+    Order *order = call->data;
+    Store *store = call->daemon->store;
+    g_autoptr(GError) error = NULL;
+    order->made.content =
+        call->ino == INO_REJECTS
+            ? report_rejects(store, &error)
+            : report_paths(store, rt_job_info(order->job), call->daemon->options->mount_point,
+                           EVERY_BATCH, &error);
+    if (error)
+        call->result = logged_errno(error);
+}
+
+static int use_report(Call *call)
+{
+    g_autofree Order *order = call->data;
+    rt_job_unref(order->job);
+    if (call->result)
+        return call->result;
+    KeptReport *kept = &call->daemon->reports[call->ino - INO_PATHS];
+    content_unref(kept->content);
+    *kept = order->made;
+    return order->use(call, content_ref(kept->content));
+}
+
+static int with_content(Call *call, ContentUser use)
+{
+    Daemon *daemon = call->daemon;
+    if (call->ino == INO_JOB) {
+        size_t size;
+        const void *text = g_bytes_get_data(rt_job_info(daemon->job)->text, &size);
+        return use(call, content_new(-1, 0, text, size));
+    }
+    if (schedule_holds_up(daemon, call->arrived))
+        return WAIT;
+    if (call->ino == INO_STATUS)
+        return use(call, status_report(daemon));
+
+    const KeptReport *kept = &daemon->reports[call->ino - INO_PATHS];
+    if (kept->content && kept->generation == daemon->generation)
+        return use(call, content_ref(kept->content));
+    Order order = {use, rt_job_ref(daemon->job), {.generation = daemon->generation}};
+    call->data = g_memdup2(&order, sizeof order);
+    return call_hand_over(call, daemon->helpers, make_report, use_report);
+}
+
+/* A look-up holds the top folder's lock, so it never waits. Its attributes are good for no time,
+ * and the kernel asks for the true ones when it needs them. */
+static int look_up(Call *call)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(NODES); i++) {
+        const Entry *entry = &NODES[i].entry;
+        if (strcmp(call->name, NODES[i].name) == 0) {
+            mode_t mode = entry->is_folder ? S_IFDIR | 0777 : S_IFREG | 0444;
+            struct stat attributes = daemon_attributes(call->daemon, entry->id, mode, 0);
+            return answer_entry(call, &attributes, FOR_EVER, 0);
+        }
+    }
+    return ENOENT;
+}
+
+static int answer_size(Call *call, Content *content)
+{
+    const Daemon *daemon = call->daemon;
+    int64_t time = call->ino == INO_JOB ? daemon->job_loaded : daemon->last_change;
+    struct stat attributes = daemon_attributes(daemon, call->ino, S_IFREG | 0444, time);
+    attributes.st_size = (off_t)content_size(content);
+    attributes.st_blocks = (attributes.st_size + 511) / 512;
+    content_unref(content);
+    return answer_attributes(call, &attributes, 0);
+}
+
+static int get_attributes(Call *call)
+{
+    if (call->ino != FUSE_ROOT_ID)
+        return with_content(call, answer_size);
+    struct stat attributes =
+        daemon_attributes(call->daemon, call->ino, S_IFDIR | 0755, call->daemon->job_loaded);
+    return answer_attributes(call, &attributes, FOR_EVER);
+}
+
+static int check_access(Call *call)
+{
+    return call->flags & (call->ino == FUSE_ROOT_ID ? W_OK : W_OK | X_OK) ? EACCES : 0;
+}
+
+typedef struct {
+    Content *content;
+} Reader;
+
+static void close_reader(G_GNUC_UNUSED Daemon *daemon, void *handle)
+{
+    content_unref(((Reader *)handle)->content);
+    g_free(handle);
+}
+
+static int answer_reader(Call *call, Content *content)
+{
+    call->file.direct_io = true;
+    return answer_open(call, g_memdup2(&(Reader){content}, sizeof(Reader)), close_reader, NULL);
+}
+
+static int open_report(Call *call)
+{
+    if ((call->file.flags & O_ACCMODE) != O_RDONLY || call->file.flags & O_TRUNC)
+        return EACCES;
+    return with_content(call, answer_reader);
+}
+
+static int read_report(Call *call)
+{
+    const Reader *reader = call_handle(call);
+    return answer_content(call, reader->content);
+}
+
+static int read_folder(Call *call)
+{
+    Listing *listing = listing_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(NODES); i++)
+        listing_add(listing, &NODES[i].entry, NODES[i].name);
+    folder_set_listing(call, listing);
+    return answer_listing(call, NULL);
+}
+
+const Part top_part = {
+    .lookup = look_up,
+    .getattr = get_attributes,
+    .access = check_access,
+    .open = open_report,
+    .read = read_report,
+    .release = handle_release,
+    .readdir = read_folder,
+};

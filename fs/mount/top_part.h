@@ -1,0 +1,8 @@
+/* The top of the mount: its two folders, the job, and the three reports. */
+#pragma once
+
+typedef struct KeptReport KeptReport;
+
+/* Room for the last version of each report. */
+KeptReport *kept_reports_new(void);
+void kept_reports_free(KeptReport *reports);

@@ -1,0 +1,387 @@
+#include "mount/writer.h"
+
+#include "base/file.h"
+#include "mount/cache.h"
+#include "mount/handle.h"
+#include "mount/phases.h"
+#include "mount/process.h"
+#include "mount/schedule.h"
+#include "store/conversion.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { HEAD_SIZE = 4096 };
+
+typedef struct {
+    File *file;
+    uint64_t id;
+    bool writes;
+    bool changed;  /* the file, since it was last rewritten by another */
+    bool closing;  /* close() has been called on it, and nothing written since */
+    bool blamed;   /* its rows fail the run */
+    GArray *users; /* the processes that opened it or wrote to it */
+    pid_t last_thread;
+
+    RtCutter *cutter;
+    uint64_t tail; /* the size of its unfinished row */
+    /* A program that appends by seeking does not know that broken bytes were set aside. */
+    uint64_t next_offset, shift;
+} Writer;
+
+static bool has_user(const Writer *writer, pid_t process)
+{
+    for (size_t i = 0; i < writer->users->len; i++)
+        if (g_array_index(writer->users, pid_t, i) == process)
+            return true;
+    return false;
+}
+
+static void add_user(Writer *writer, pid_t thread)
+{
+    enum { MOST_USERS = 256 };
+    if (thread == writer->last_thread)
+        return;
+    writer->last_thread = thread;
+    pid_t process = process_of(thread);
+    if (has_user(writer, process))
+        return;
+    /* A shell's loop may send any number of short-lived programs through one handle. */
+    if (writer->users->len == MOST_USERS)
+        g_array_remove_index(writer->users, 1);
+    g_array_append_val(writer->users, process);
+}
+
+static void set_closing(Daemon *daemon, Writer *writer, bool closing)
+{
+    if (writer->closing)
+        cache_end_closing(daemon);
+    if (closing)
+        cache_begin_closing(daemon);
+    writer->closing = closing;
+}
+
+/* Appending.
+ *
+ * A buffer may end in mid-row, so the file is kept as whole rows followed by each appender's
+ * unfinished row. When one is finished, it moves in front of the others. */
+
+static void settle(File *file, const Writer *writer, uint64_t end)
+{
+    GArray *stretches = file->stretches;
+    if (!stretches->len)
+        g_array_append_vals(stretches, &(Stretch){.end = file->settled}, 1);
+    Stretch *last = &g_array_index(stretches, Stretch, stretches->len - 1);
+    if (last->writer == writer->id)
+        last->end = end;
+    else
+        g_array_append_vals(stretches, &(Stretch){.end = end, .writer = writer->id}, 1);
+    file->settled = end;
+}
+
+/* Writes the first `whole` bytes of the writer's row and the new bytes, then the others' rows,
+ * then what is left of its own. */
+static bool write_around_tails(File *file, const Writer *writer, const char *bytes, size_t size,
+                               size_t whole)
+{
+    size_t total = file->size - file->settled, before = 0;
+    for (size_t i = 0; i < file->tails->len && file->tails->pdata[i] != writer; i++)
+        before += ((Writer *)file->tails->pdata[i])->tail;
+    g_autoptr(GString) others = g_string_set_size(g_string_new(""), total);
+    if (!rt_pread_all(file->fd, others->str, total, (off_t)file->settled))
+        return false;
+    g_autoptr(GString) own = g_string_new_len(others->str + before, (gssize)writer->tail);
+    g_string_erase(others, (gssize)before, (gssize)writer->tail);
+    g_string_append_len(own, bytes, (gssize)size);
+    g_string_insert_len(own, (gssize)whole, others->str, (gssize)others->len);
+    /* The part that needs new room goes first, so that a full disk overwrites nobody's bytes. */
+    return rt_pwrite_all(file->fd, own->str + total, size, (off_t)file->size) &&
+           rt_pwrite_all(file->fd, own->str, total, (off_t)file->settled);
+}
+
+static bool add_to_row(File *file, Writer *writer, const char *bytes, size_t size, size_t whole)
+{
+    bool alone = file->size - file->settled == writer->tail;
+    if (alone ? !rt_pwrite_all(file->fd, bytes, size, (off_t)file->size)
+              : !write_around_tails(file, writer, bytes, size, whole))
+        return false;
+    file->size += size;
+    writer->tail += size - whole;
+    g_ptr_array_remove(file->tails, writer);
+    if (writer->tail)
+        g_ptr_array_add(file->tails, writer);
+    if (whole) {
+        settle(file, writer, file->settled + whole);
+        file->ends_row = true;
+    }
+    return true;
+}
+
+static bool append_rows(Daemon *daemon, Writer *writer, const char *bytes, size_t size)
+{
+    File *file = writer->file;
+    if (!writer->cutter) {
+        char head[HEAD_SIZE];
+        size_t head_size = MIN(sizeof head, file->settled);
+        if (!rt_pread_all(file->fd, head, head_size, 0))
+            return false;
+        writer->cutter = rt_cutter_new(daemon->job, MAX(file->input, 0), head, head_size);
+    }
+    size_t cut = rt_cutter_feed(writer->cutter, bytes, size);
+    return add_to_row(file, writer, bytes, size, cut ? writer->tail + cut : 0);
+}
+
+/* A writer that leaves in mid-row while others go on has ended that row. */
+static void finish_row(Daemon *daemon, Writer *writer)
+{
+    File *file = writer->file;
+    if (!add_to_row(file, writer, "", 0, writer->tail)) {
+        phase_break(daemon, file, g_strerror(errno));
+        writers_unsettle(file);
+    } else if (file->writers->len > 1) {
+        g_array_append_val(file->note->seams, file->settled);
+    }
+}
+
+void writers_unsettle(File *file)
+{
+    for (size_t i = 0; i < file->writers->len; i++) {
+        Writer *writer = file->writers->pdata[i];
+        writer->tail = 0;
+        writer->blamed = false;
+        g_clear_pointer(&writer->cutter, rt_cutter_free);
+    }
+    g_ptr_array_set_size(file->tails, 0);
+    g_array_set_size(file->stretches, 0);
+    file->settled = file->size;
+    file->ends_row = false;
+}
+
+void writers_blame(File *file, const GArray *stretches)
+{
+    for (size_t i = 0; i < stretches->len; i++) {
+        const Stretch *stretch = &g_array_index(stretches, Stretch, i);
+        for (size_t j = 0; stretch->is_bad && j < file->writers->len; j++) {
+            Writer *writer = file->writers->pdata[j];
+            writer->blamed = writer->blamed || writer->id == stretch->writer;
+        }
+    }
+    /* What is published will not be found bad. */
+    size_t published = 0;
+    while (published < file->stretches->len &&
+           g_array_index(file->stretches, Stretch, published).end <= file_published_length(file))
+        published++;
+    g_array_remove_range(file->stretches, 0, published);
+}
+
+/* Writing */
+
+static bool write_at(Writer *writer, const char *bytes, size_t size, uint64_t offset)
+{
+    File *file = writer->file;
+    if (file->tails->len)
+        writers_unsettle(file);
+    if (!rt_pwrite_all(file->fd, bytes, size, (off_t)offset))
+        return false;
+    if (offset != file->size)
+        file->scattered = true;
+    /* Whoever changes the middle of a file answers for all of it. */
+    if (offset < file->size)
+        file->settled = 0;
+    file->size = MAX(file->size, offset + size);
+    file->ends_row = false;
+    settle(file, writer, file->size);
+    return true;
+}
+
+static bool another_is_writing(const Writer *writer)
+{
+    const GPtrArray *writers = writer->file->writers;
+    for (size_t i = 0; i < writers->len; i++)
+        if (writers->pdata[i] != writer && ((Writer *)writers->pdata[i])->changed)
+            return true;
+    return false;
+}
+
+static uint64_t true_offset(Writer *writer, uint64_t offset)
+{
+    if (offset != writer->next_offset)
+        writer->shift = 0;
+    return offset - writer->shift;
+}
+
+static int write_bytes(Call *call, Writer *writer)
+{
+    Daemon *daemon = call->daemon;
+    File *file = writer->file;
+    bool appends = call->file.flags & O_APPEND;
+    uint64_t offset = appends ? file->size : true_offset(writer, call->offset);
+    if (file->note->phase == PHASE_BROKEN && offset == file->size && !writer->changed &&
+        !another_is_writing(writer)) {
+        int failure = phase_set_aside(daemon, file);
+        if (failure)
+            return failure;
+        writer->shift = offset - file->size;
+        offset = file->size;
+    }
+    int failure = phase_begin_change(daemon, file, offset);
+    if (failure)
+        return failure;
+
+    const RtInputInfo *input = rt_job_input(daemon->job, MAX(file->input, 0));
+    bool by_rows =
+        input->grows && (appends || (input->live_ms && offset == file->size && !file->scattered &&
+                                     file->size - file->settled == writer->tail));
+    if (by_rows ? append_rows(daemon, writer, call->bytes, call->size)
+                : write_at(writer, call->bytes, call->size, offset))
+        return 0;
+
+    failure = errno;
+    struct stat now;
+    if (fstat(file->fd, &now) == 0)
+        file->size = now.st_size;
+    writers_unsettle(file);
+    return failure;
+}
+
+int writer_write(Call *call)
+{
+    Writer *writer = call_handle(call);
+    add_user(writer, call_thread(call));
+    int failure = write_bytes(call, writer);
+    if (failure == WAIT)
+        return WAIT;
+    writer->changed = true;
+    set_closing(call->daemon, writer, false);
+    if (failure) {
+        phase_break(call->daemon, writer->file, g_strerror(failure));
+        return failure;
+    }
+    writer->next_offset = call->offset + call->size;
+    phase_touch(call->daemon, writer->file);
+    fuse_reply_write(call->req, call->size);
+    schedule(call->daemon, writer->file);
+    return ANSWERED;
+}
+
+static int truncate_by(Daemon *daemon, File *file, Writer *writer, uint64_t size)
+{
+    Tick before = file->changed;
+    int failure = phase_truncate(daemon, file, size);
+    if (failure || file->changed == before)
+        return failure;
+    for (size_t i = 0; size == 0 && i < file->writers->len; i++)
+        ((Writer *)file->writers->pdata[i])->changed = false;
+    if (writer)
+        writer->changed = true;
+    phase_touch(daemon, file);
+    return 0;
+}
+
+int writer_truncate(Call *call, File *file)
+{
+    Writer *writer = call_handle(call);
+    int failure = file_hold(call->daemon, file);
+    if (failure)
+        return failure;
+    uint64_t size = call->attributes.st_size;
+    failure = truncate_by(call->daemon, file, writer, writer ? true_offset(writer, size) : size);
+    if (!failure && !file->writers->len)
+        phase_close(call->daemon, file);
+    file_let_go(call->daemon, file);
+    return failure;
+}
+
+/* Opening and closing */
+
+static void close_writer(Daemon *daemon, void *handle)
+{
+    Writer *writer = handle;
+    File *file = writer->file;
+    if (writer->tail)
+        finish_row(daemon, writer);
+    g_ptr_array_remove(file->writers, writer);
+    if (!file->writers->len)
+        phase_close(daemon, file);
+    set_closing(daemon, writer, false);
+    g_clear_pointer(&writer->cutter, rt_cutter_free);
+    g_array_unref(writer->users);
+    g_free(writer);
+    file_let_go(daemon, file);
+}
+
+int writer_open(Call *call, File *file, bool created)
+{
+    Daemon *daemon = call->daemon;
+    int failure = file_hold(daemon, file);
+    if (failure)
+        return failure;
+    Writer *writer = g_new0(Writer, 1);
+    writer->file = file;
+    writer->id = daemon_tick(daemon);
+    writer->changed = created;
+    writer->users = g_array_new(false, false, sizeof(pid_t));
+    bool truncates = call->file.flags & O_TRUNC && !created;
+    writer->writes = created || truncates || (call->file.flags & O_ACCMODE) != O_RDONLY;
+    if (writer->writes) {
+        g_ptr_array_add(file->writers, writer);
+        add_user(writer, call_thread(call));
+    }
+
+    struct stat attributes;
+    if (truncates)
+        failure = truncate_by(daemon, file, writer, 0);
+    else if (created)
+        failure = file_attributes(daemon, file, &attributes);
+    if (failure) {
+        close_writer(daemon, writer);
+        return failure;
+    }
+    /* Each write must arrive as it is made, and rows may move under a reader's cache. */
+    call->file.direct_io = file->writers->len > 0;
+    return answer_open(call, writer, close_writer, created ? &attributes : NULL);
+}
+
+int writer_read(Call *call)
+{
+    const File *file = ((Writer *)call_handle(call))->file;
+    GString no_tail = {.str = "", .len = 0};
+    return answer_content(call,
+                          &(Content){.fd = file->fd, .file_size = file->size, .tail = &no_tail});
+}
+
+/* This comes at every close() of a duplicate, so it need not be the last. */
+int writer_flush(Call *call)
+{
+    Writer *writer = call_handle(call);
+    File *file = writer->file;
+    if (!call->has_waited) {
+        pid_t thread = call_thread(call);
+        if (writer->changed && thread_was_killed(thread) && has_user(writer, process_of(thread)))
+            phase_break(call->daemon, file, "its writer was killed");
+        call->offset = (off_t)file->settled;
+    }
+    set_closing(call->daemon, writer, writer->writes && file->note->phase == PHASE_CHANGING);
+    if (writer->changed && schedule_check(call->daemon, file, call->offset))
+        return WAIT;
+    return writer->blamed ? EBADMSG : 0;
+}
+
+int writer_fsync(Call *call)
+{
+    phase_sync(call->daemon, ((Writer *)call_handle(call))->file, call->req);
+    return ANSWERED;
+}
+
+void writers_abandon(Daemon *daemon, bool unmounted)
+{
+    g_autoptr(GPtrArray) files = files_list(daemon);
+    for (size_t i = 0; i < files->len; i++) {
+        File *file = files->pdata[i];
+        for (size_t j = 0; j < file->writers->len; j++) {
+            const Writer *writer = file->writers->pdata[j];
+            if (writer->changed && !(unmounted && writer->closing))
+                phase_break(daemon, file, "it was open when the mount ended");
+        }
+    }
+}

@@ -1,0 +1,388 @@
+#include "store/conversion.h"
+
+#include "store/publication.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+struct Conversion {
+    Store *store;
+    RtJob *job;
+    const RtJobInfo *info;
+    GPtrArray *sources;
+    Source *first; /* its name owns the documents */
+    atomic_bool cancelled;
+    bool must_freeze; /* a document that the new rows would change has been taken */
+
+    /* The attempt in hand. */
+    RtRun *run;
+    Staging *staging;
+    Publication *publication;
+    PublishMode mode;
+    Tally frozen_tally;
+    Tally base; /* what the run does not count */
+    bool compared, paused, met_taken;
+    GError *error;
+};
+
+static void abandon(Conversion *conversion)
+{
+    g_clear_pointer(&conversion->publication, publication_free);
+    g_clear_pointer(&conversion->run, rt_run_free);
+    g_clear_pointer(&conversion->staging, staging_free);
+    g_clear_error(&conversion->error);
+    conversion->paused = conversion->met_taken = false;
+}
+
+Conversion *conversion_new(Store *store, RtJob *job, GPtrArray *sources)
+{
+    Conversion *conversion = g_new0(Conversion, 1);
+    conversion->store = store;
+    conversion->job = rt_job_ref(job);
+    conversion->info = rt_job_info(job);
+    conversion->sources = sources;
+    conversion->first = sources->pdata[0];
+    return conversion;
+}
+
+void conversion_free(Conversion *conversion)
+{
+    abandon(conversion);
+    g_ptr_array_unref(conversion->sources);
+    rt_job_unref(conversion->job);
+    g_free(conversion);
+}
+
+void conversion_cancel(Conversion *conversion)
+{
+    conversion->cancelled = true;
+}
+
+/* The rules */
+
+/* Is this an append? In a view, every file must have grown in place. In an outbox the bytes
+ * decide, however they got there, and the first file speaks for the run. */
+static bool find_appends(Conversion *conversion)
+{
+    bool keeps = conversion->info->keeps_previous, appends = true;
+    for (size_t i = 0; i < conversion->sources->len; i++) {
+        Source *source = conversion->sources->pdata[i];
+        source->extends = false;
+        if (appends && (keeps || source->edition == source->history->edition) && !conversion->error)
+            source_compare(source, &source->extends, &conversion->error);
+        if (!source->extends && (!keeps || i == 0))
+            appends = false;
+    }
+    for (size_t i = 0; i < conversion->sources->len && !appends; i++)
+        ((Source *)conversion->sources->pdata[i])->extends = false;
+    return appends;
+}
+
+/* May an append run the published rows again, to make new versions of their documents? */
+static bool may_revise(const Conversion *conversion)
+{
+    const History *history = conversion->first->history;
+    return !conversion->info->keeps_previous && !conversion->must_freeze && history->batch &&
+           g_strcmp0(history->job, conversion->info->digest) == 0;
+}
+
+static void choose_mode(Conversion *conversion)
+{
+    const History *history = conversion->first->history;
+    if (!find_appends(conversion)) {
+        conversion->mode = conversion->info->keeps_previous ? PUBLISH_BESIDE : PUBLISH_INSTEAD;
+        conversion->frozen_tally = (Tally){0};
+    } else if (may_revise(conversion)) {
+        conversion->mode = PUBLISH_OVER;
+        conversion->frozen_tally = history->frozen_tally;
+    } else {
+        conversion->mode = PUBLISH_BESIDE;
+        conversion->frozen_tally = history->published;
+    }
+    conversion->base = conversion->frozen_tally;
+    conversion->compared = conversion->first->length >= history->length;
+}
+
+static uint64_t frozen_length(const Conversion *conversion, const Source *source)
+{
+    if (!source->extends)
+        return 0;
+    return conversion->mode == PUBLISH_OVER ? source->history->frozen : source->history->length;
+}
+
+/* Why the run would only repeat what has gone out; or NULL. */
+static const char *find_repetition(const Conversion *conversion)
+{
+    if (conversion->mode != PUBLISH_BESIDE || !conversion->first->extends)
+        return NULL;
+    bool all_same = true, any_rewritten = false;
+    for (size_t i = 0; i < conversion->sources->len; i++) {
+        const Source *source = conversion->sources->pdata[i];
+        bool grew = source->length > source->history->length;
+        if (source->extends && grew && !rt_job_input(conversion->job, source->input)->grows)
+            return "more bytes were added to a file that has been published and cannot grow; "
+                   "remove the input first to send it again";
+        all_same = all_same && source->extends && !grew;
+        any_rewritten = any_rewritten || source->edition != source->history->edition;
+    }
+    return all_same && any_rewritten ? "these bytes have been published already; remove the input "
+                                       "first to send them again"
+                                     : NULL;
+}
+
+/* Feeding */
+
+static bool open_publication(Conversion *conversion, GError **error)
+{
+    if (!staging_sync(conversion->staging, error))
+        return false;
+    const History *history = conversion->first->history;
+    Terms terms = {conversion->mode, conversion->info, history->name, history->batch};
+    if (!conversion->publication)
+        conversion->publication = publication_begin(conversion->store, &terms);
+    g_autoptr(GError) failure = NULL;
+    if (publication_add(conversion->publication, conversion->staging, &failure))
+        return true;
+    conversion->met_taken = !failure;
+    g_propagate_error(error, failure ? g_steal_pointer(&failure)
+                                     : g_error_new_literal(G_FILE_ERROR, G_FILE_ERROR_AGAIN,
+                                                           "a document was taken meanwhile"));
+    return false;
+}
+
+static bool list_records(void *owner, RtRecordVisitor visit, void *data, GError **error)
+{
+    Conversion *conversion = owner;
+    return open_publication(conversion, error) &&
+           publication_list(conversion->publication, visit, data);
+}
+
+static void start(Conversion *conversion)
+{
+    abandon(conversion);
+    choose_mode(conversion);
+    conversion->staging = staging_new(conversion->store, list_records, conversion);
+    conversion->run = rt_run_new(conversion->job, staging_sink(conversion->staging),
+                                 store_path(conversion->store));
+    source_start(conversion->first, conversion->run, frozen_length(conversion, conversion->first));
+}
+
+static void resume(Conversion *conversion)
+{
+    Source *source = conversion->first;
+    int64_t last = staging_next_position(conversion->staging) - 1;
+    bool freezes = !may_revise(conversion) ||
+                   record_was_taken(conversion->store, source->history->batch, last);
+    conversion->mode = freezes ? PUBLISH_BESIDE : PUBLISH_ONWARD;
+    if (freezes) {
+        source->frozen = source->fed;
+        conversion->frozen_tally = source->history->published;
+        staging_restart_positions(conversion->staging);
+    }
+    source->extends = conversion->compared = true;
+    conversion->paused = false;
+    if (!rt_run_resume(conversion->run, freezes))
+        start(conversion);
+}
+
+static void get_ready(Conversion *conversion)
+{
+    Source *source = conversion->first;
+    if (!conversion->run) {
+        start(conversion);
+    } else if (conversion->paused) {
+        resume(conversion);
+    } else if (!conversion->compared && source->length >= source->history->length) {
+        /* An outbox's input was too short at first to tell whether it repeats the last one. */
+        bool repeats = false;
+        conversion->compared = true;
+        if (conversion->info->keeps_previous &&
+            (!source_compare(source, &repeats, NULL) || repeats))
+            start(conversion);
+    }
+}
+
+/* Returns false if these bytes hold a row that fails the run. */
+static bool feed(Conversion *conversion, Source *source, uint64_t end)
+{
+    const RtReport *report = rt_run_report(conversion->run);
+    bool was_sound = !report->error;
+    uint64_t rejected = report->rejected;
+    while (source->fed < end && !conversion->error && !conversion->cancelled)
+        source_feed(source, conversion->run, end, &conversion->error);
+    report = rt_run_report(conversion->run);
+    return !report->error || report->error->domain != RT_ERROR ||
+           (!was_sound && report->rejected == rejected);
+}
+
+void conversion_advance(Conversion *conversion, GArray *stretches)
+{
+    Source *source = conversion->first;
+    get_ready(conversion);
+    if (find_repetition(conversion))
+        return;
+    for (size_t i = 0; i < stretches->len; i++) {
+        Stretch *stretch = &g_array_index(stretches, Stretch, i);
+        if (!feed(conversion, source, MIN(stretch->end, source->length)))
+            stretch->is_bad = true;
+    }
+    feed(conversion, source, source->length);
+}
+
+/* Finishing */
+
+static bool can_pause(const Conversion *conversion)
+{
+    return conversion->info->resumable && conversion->sources->len == 1 &&
+           rt_job_input(conversion->job, conversion->first->input)->grows;
+}
+
+static bool complete_run(Conversion *conversion)
+{
+    RtRun *run = conversion->run;
+    for (size_t i = 1; i < conversion->sources->len && !conversion->error; i++) {
+        Source *source = conversion->sources->pdata[i];
+        source_start(source, run, frozen_length(conversion, source));
+        feed(conversion, source, source->length);
+    }
+    if (conversion->error)
+        return false;
+    conversion->paused = can_pause(conversion);
+    if (conversion->paused ? rt_run_end_row(run) && rt_run_pause(run) : rt_run_finish(run))
+        return open_publication(conversion, &conversion->error);
+    conversion->error = g_error_copy(rt_run_report(run)->error);
+    return false;
+}
+
+static Tally tally(const Conversion *conversion)
+{
+    const RtReport *report = rt_run_report(conversion->run);
+    const Tally *base = &conversion->base;
+    return (Tally){base->rows + report->rows, base->rejected + report->rejected,
+                   base->documents + report->documents};
+}
+
+static char *warnings_of(const RtReport *report)
+{
+    g_autoptr(GString) text = g_string_new("");
+    for (const char *const *warning = report->warnings; warning && *warning; warning++)
+        g_string_append_printf(text, "%s%s", text->len ? " | " : "", *warning);
+    if (report->filtered)
+        g_string_append_printf(text, "%s%" PRIu64 " %s left out by where", text->len ? " | " : "",
+                               report->filtered, report->filtered == 1 ? "row" : "rows");
+    return g_strdup(text->str);
+}
+
+static Verdict describe(const Conversion *conversion, Tick change, Outcome outcome,
+                        const char *message, Tally shown)
+{
+    Verdict verdict = {.histories = g_ptr_array_new_with_free_func((GDestroyNotify)history_free)};
+    for (size_t i = 0; i < conversion->sources->len; i++) {
+        History *history = history_copy(((Source *)conversion->sources->pdata[i])->history);
+        history->change = history->marked = change;
+        history->outcome = outcome;
+        g_free(history->message);
+        history->message = g_strdup(message);
+        history->finished = g_get_real_time() / G_USEC_PER_SEC;
+        history->shown = shown;
+        g_ptr_array_add(verdict.histories, history);
+    }
+    return verdict;
+}
+
+static Verdict describe_success(const Conversion *conversion, Tick change)
+{
+    g_autofree char *warnings = warnings_of(rt_run_report(conversion->run));
+    Verdict verdict = describe(conversion, change, OUTCOME_DONE, warnings, tally(conversion));
+    verdict.batch = publication_batch(conversion->publication);
+    verdict.can_resume = conversion->paused;
+    for (size_t i = 0; i < verdict.histories->len; i++) {
+        History *history = verdict.histories->pdata[i];
+        source_record(conversion->sources->pdata[i], history);
+        g_free(history->job);
+        history->job = g_strdup(conversion->info->digest);
+        history->published = history->shown;
+        history->frozen_tally = conversion->frozen_tally;
+        history->batch = i > 0 || conversion->info->keeps_previous ? 0 : verdict.batch;
+    }
+    return verdict;
+}
+
+static Verdict describe_failure(const Conversion *conversion, Tick change)
+{
+    Tally shown = conversion->run ? tally(conversion) : (Tally){0};
+    shown.documents = 0;
+    return describe(conversion, change, OUTCOME_FAILED, conversion->error->message, shown);
+}
+
+static bool any_is_empty(const Conversion *conversion)
+{
+    for (size_t i = 0; i < conversion->sources->len; i++)
+        if (((Source *)conversion->sources->pdata[i])->length == 0)
+            return true;
+    return false;
+}
+
+/* Runs what is left to run. Only success leaves a publication open. */
+static Verdict judge(Conversion *conversion, GArray *stretches, Tick change)
+{
+    if (any_is_empty(conversion)) {
+        abandon(conversion);
+        return describe(conversion, change, OUTCOME_EMPTY, NULL, (Tally){0});
+    }
+    conversion_advance(conversion, stretches);
+    const char *repetition = find_repetition(conversion);
+    if (repetition) {
+        abandon(conversion);
+        return describe(conversion, change, OUTCOME_DUPLICATE, repetition, (Tally){0});
+    }
+    if (complete_run(conversion))
+        return describe_success(conversion, change);
+    g_clear_pointer(&conversion->publication, publication_free);
+    if ((conversion->met_taken || staging_lost_body(conversion->staging)) &&
+        !conversion->must_freeze) {
+        conversion->must_freeze = true;
+        abandon(conversion);
+        return judge(conversion, stretches, change);
+    }
+    return describe_failure(conversion, change);
+}
+
+static bool record(Conversion *conversion, Verdict *verdict, bool announce, GError **error)
+{
+    Terms nothing = {PUBLISH_NOTHING, conversion->info, conversion->first->history->name, 0};
+    if (!conversion->publication)
+        conversion->publication = publication_begin(conversion->store, &nothing);
+    return publication_commit(conversion->publication, conversion->staging, verdict->histories,
+                              announce ? &verdict->notice : NULL, error);
+}
+
+Verdict conversion_finish(Conversion *conversion, GArray *stretches, Tick change, bool announce)
+{
+    g_autoptr(GError) failure = NULL;
+    for (size_t i = 0; i < conversion->sources->len && !failure; i++)
+        source_sync(conversion->sources->pdata[i], &failure);
+
+    Verdict verdict = {0};
+    if (!failure) {
+        verdict = judge(conversion, stretches, change);
+        if (conversion->error && conversion->error->domain != RT_ERROR)
+            failure = g_steal_pointer(&conversion->error);
+        else
+            verdict.is_recorded = record(conversion, &verdict, announce, &failure);
+    }
+    if (failure) {
+        g_clear_pointer(&verdict.histories, g_ptr_array_unref);
+        verdict = describe(conversion, change, OUTCOME_FAILED, failure->message, (Tally){0});
+    }
+    g_clear_pointer(&conversion->publication, publication_free);
+    conversion->must_freeze = false;
+    if (verdict.can_resume) {
+        history_free(conversion->first->history);
+        conversion->first->history = history_copy(verdict.histories->pdata[0]);
+    } else {
+        abandon(conversion);
+    }
+    source_rest(conversion->first);
+    return verdict;
+}

@@ -1,0 +1,184 @@
+#include "store/db.h"
+
+#include <errno.h>
+
+enum { BUSY_TIMEOUT_MS = 10000 };
+
+struct Db {
+    sqlite3 *sqlite;
+    char *path;
+    GHashTable *statements;
+    GError *error;
+};
+
+static bool succeeds(Db *db, int result)
+{
+    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
+        return true;
+    int cause = result == SQLITE_IOERR ? sqlite3_system_errno(db->sqlite) : 0;
+    if (result == SQLITE_FULL)
+        cause = ENOSPC;
+    bool full = cause == ENOSPC || cause == EDQUOT;
+    if (!db->error)
+        g_set_error(&db->error, G_FILE_ERROR, full ? G_FILE_ERROR_NOSPC : G_FILE_ERROR_IO, "%s: %s",
+                    db->path, cause ? g_strerror(cause) : sqlite3_errmsg(db->sqlite));
+    return false;
+}
+
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+Db *db_open(const char *path)
+{
+    Db *db = g_new0(Db, 1);
+    db->path = g_strdup(path);
+    db->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    if (succeeds(db, sqlite3_open_v2(path, &db->sqlite, flags, NULL)))
+        sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
+    return db;
+}
+
+void db_close(Db *db)
+{
+    if (!db)
+        return;
+    g_hash_table_unref(db->statements);
+    sqlite3_close(db->sqlite);
+    g_clear_error(&db->error);
+    g_free(db->path);
+    g_free(db);
+}
+
+void db_script(Db *db, const char *sql)
+{
+    if (!db->error)
+        succeeds(db, sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL));
+}
+
+static Rows *prepare(Db *db, const char *sql, const char *types, va_list values)
+{
+    if (db->error)
+        return NULL;
+    Rows *rows = g_hash_table_lookup(db->statements, sql);
+    if (!rows) {
+        if (!succeeds(db, sqlite3_prepare_v2(db->sqlite, sql, -1, &rows, NULL)))
+            return NULL;
+        g_hash_table_insert(db->statements, (void *)sql, rows);
+    }
+    for (int i = 1; *types; types++, i++) {
+        int result;
+        if (*types == 'i') {
+            result = sqlite3_bind_int64(rows, i, va_arg(values, int64_t));
+        } else if (*types == 'b') {
+            result = sqlite3_bind_int(rows, i, va_arg(values, int));
+        } else if (*types == 't') {
+            result = sqlite3_bind_text(rows, i, va_arg(values, const char *), -1, SQLITE_STATIC);
+        } else {
+            const void *bytes = va_arg(values, const void *);
+            result = sqlite3_bind_blob64(rows, i, bytes, va_arg(values, size_t), SQLITE_STATIC);
+        }
+        succeeds(db, result);
+    }
+    return rows;
+}
+
+Rows *db_query(Db *db, const char *sql, const char *types, ...)
+{
+    va_list values;
+    va_start(values, types);
+    Rows *rows = prepare(db, sql, types, values);
+    va_end(values);
+    return rows;
+}
+
+bool db_next(Db *db, Rows *rows)
+{
+    if (db->error)
+        return false;
+    int result = sqlite3_step(rows);
+    return succeeds(db, result) && result == SQLITE_ROW;
+}
+
+void db_run(Db *db, const char *sql, const char *types, ...)
+{
+    va_list values;
+    va_start(values, types);
+    g_autoptr(Rows) rows = prepare(db, sql, types, values);
+    va_end(values);
+    db_next(db, rows);
+}
+
+int64_t db_number(Db *db, const char *sql, const char *types, ...)
+{
+    va_list values;
+    va_start(values, types);
+    g_autoptr(Rows) rows = prepare(db, sql, types, values);
+    va_end(values);
+    return db_next(db, rows) ? column_number(rows, 0) : 0;
+}
+
+int64_t column_number(Rows *rows, int column)
+{
+    return sqlite3_column_int64(rows, column);
+}
+
+const char *column_text(Rows *rows, int column)
+{
+    return (const char *)sqlite3_column_text(rows, column);
+}
+
+GBytes *column_bytes(Rows *rows, int column)
+{
+    const void *bytes = sqlite3_column_blob(rows, column);
+    return g_bytes_new(bytes, sqlite3_column_bytes(rows, column));
+}
+
+void column_numbers(Rows *rows, int column, GArray *numbers)
+{
+    g_autoptr(GBytes) blob = column_bytes(rows, column);
+    size_t size;
+    const uint64_t *stored = g_bytes_get_data(blob, &size);
+    for (size_t i = 0; i < size / sizeof *stored; i++) {
+        uint64_t number = GUINT64_FROM_LE(stored[i]);
+        g_array_append_val(numbers, number);
+    }
+}
+
+GBytes *numbers_to_blob(const GArray *numbers)
+{
+    uint64_t *stored = g_new(uint64_t, numbers->len);
+    for (size_t i = 0; i < numbers->len; i++)
+        stored[i] = GUINT64_TO_LE(g_array_index(numbers, uint64_t, i));
+    return g_bytes_new_take(stored, numbers->len * sizeof *stored);
+}
+
+bool db_failed(const Db *db)
+{
+    return db->error;
+}
+
+void db_rollback(Db *db)
+{
+    if (db->sqlite && !sqlite3_get_autocommit(db->sqlite))
+        sqlite3_exec(db->sqlite, "ROLLBACK", NULL, NULL, NULL);
+}
+
+bool db_check(Db *db, GError **error)
+{
+    if (!db->error)
+        return true;
+    db_rollback(db);
+    g_propagate_error(error, g_steal_pointer(&db->error));
+    return false;
+}
+
+void db_checkpoint(Db *db, bool shrink)
+{
+    sqlite3_busy_timeout(db->sqlite, 0);
+    int mode = shrink ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART;
+    sqlite3_wal_checkpoint_v2(db->sqlite, NULL, mode, NULL, NULL);
+    sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
+}

@@ -1,0 +1,171 @@
+#include "store/naming.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+enum {
+    PLAIN_PROBES = 64,
+    MOST_HINTS = 50000,
+};
+
+struct Naming {
+    Store *store;
+    Db *db;
+    const char *input;
+    bool never_reuse;
+    GString *path, *folder;
+    char *made_folder;   /* the last one known to exist */
+    GHashTable *hints;   /* for a wanted name: the index after the last one given */
+    GHashTable *vacated; /* folders */
+};
+
+Naming *naming_new(Store *store, Db *db, const char *input, bool never_reuse)
+{
+    Naming *naming = g_new(Naming, 1);
+    *naming = (Naming){
+        .store = store,
+        .db = db,
+        .input = input,
+        .never_reuse = never_reuse,
+        .path = g_string_new(""),
+        .folder = g_string_new(""),
+        .hints = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .vacated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    return naming;
+}
+
+void naming_free(Naming *naming)
+{
+    g_hash_table_unref(naming->vacated);
+    g_hash_table_unref(naming->hints);
+    g_string_free(naming->folder, true);
+    g_string_free(naming->path, true);
+    g_free(naming->made_folder);
+    g_free(naming);
+}
+
+static bool path_is_free(Naming *naming)
+{
+    const char *path = naming->path->str, *name = path_name(path);
+    g_string_append_len(g_string_truncate(naming->folder, 0), path, MAX(name - path - 1, 0));
+    return !db_number(naming->db,
+                      "SELECT 1 FROM document WHERE folder = ? AND name = ? UNION ALL"
+                      " SELECT 1 FROM taken WHERE path = ? AND (? OR input = ?)",
+                      "tttbt", naming->folder->str, name, path, naming->never_reuse, naming->input);
+}
+
+static bool index_is_free(Naming *naming, const Cell *cell, uint64_t index)
+{
+    char suffix[24] = "";
+    if (index)
+        snprintf(suffix, sizeof suffix, "_%" PRIu64, index);
+    g_string_assign(naming->path, cell->text);
+    g_string_append(g_string_append(naming->path, suffix), cell->extension);
+    return path_is_free(naming);
+}
+
+/* A long row of used names is crossed in leaps, so that an outbox does not slow down with age.
+ * Leaves the free name in `path`. */
+static uint64_t find_free_index(Naming *naming, const Cell *cell, uint64_t first)
+{
+    for (uint64_t index = first; index < first + PLAIN_PROBES; index++)
+        if (index_is_free(naming, cell, index))
+            return index;
+    uint64_t used = first + PLAIN_PROBES - 1, leap = 1;
+    for (; !index_is_free(naming, cell, used + leap); leap *= 2)
+        used += leap;
+    while (leap /= 2)
+        if (!index_is_free(naming, cell, used + leap))
+            used += leap;
+    index_is_free(naming, cell, used + 1);
+    return used + 1;
+}
+
+static void pick_index(Naming *naming, const Cell *cell)
+{
+    size_t hint = GPOINTER_TO_SIZE(g_hash_table_lookup(naming->hints, &cell->wanted));
+    uint64_t index = find_free_index(naming, cell, hint);
+    if (index == 0)
+        return;
+    if (g_hash_table_size(naming->hints) >= MOST_HINTS)
+        g_hash_table_remove_all(naming->hints);
+    g_hash_table_insert(naming->hints, g_memdup2(&cell->wanted, sizeof cell->wanted),
+                        GSIZE_TO_POINTER(index + 1));
+}
+
+static bool refuse(const Naming *naming, const char *path, const char *reason, GError **error)
+{
+    g_autofree char *input = rt_printable(naming->input, strlen(naming->input));
+    g_autofree char *quoted = rt_quoted(path, strlen(path));
+    return rt_fail_at(error, RT_ERROR_DATA, input, 0, "the name %s %s", quoted, reason);
+}
+
+static bool make_folder(Naming *naming, const char *path, GError **error)
+{
+    if (!*path)
+        return true;
+    g_autofree char *parent = path_folder(path);
+    enum { ABSENT, DOCUMENT, FOLDER };
+    int64_t found =
+        db_number(naming->db, "SELECT 1 + is_folder FROM document WHERE folder = ? AND name = ?",
+                  "tt", parent, path_name(path));
+    if (found == DOCUMENT)
+        return refuse(naming, path, "is needed for a folder, but a document has it; move that away",
+                      error);
+    if (found == ABSENT) {
+        if (!make_folder(naming, parent, error))
+            return false;
+        db_run(naming->db,
+               "INSERT INTO document(id, folder, name, is_folder) VALUES(?, ?, ?, true)", "itt",
+               store_next_id(naming->store), parent, path_name(path));
+    }
+    return true;
+}
+
+const char *naming_place(Naming *naming, const Cell *cell, const char *earlier, GError **error)
+{
+    if (earlier)
+        g_string_assign(naming->path, earlier);
+    if (!earlier || !path_is_free(naming))
+        pick_index(naming, cell);
+    const char *path = naming->path->str;
+    if (strlen(path_name(path)) > NAME_MAX) {
+        refuse(naming, path, "is over 255 bytes long; shorten the pattern or the input's name",
+               error);
+        return NULL;
+    }
+    if (g_strcmp0(naming->folder->str, naming->made_folder) != 0) {
+        if (!make_folder(naming, naming->folder->str, error))
+            return NULL;
+        g_free(naming->made_folder);
+        naming->made_folder = g_strdup(naming->folder->str);
+    }
+    return path;
+}
+
+void naming_vacate(Naming *naming, const char *path)
+{
+    if (strchr(path, '/'))
+        g_hash_table_add(naming->vacated, path_folder(path));
+}
+
+static void prune(Db *db, const char *path)
+{
+    if (!*path || db_number(db, "SELECT 1 FROM document WHERE folder = ?", "t", path))
+        return;
+    g_autofree char *parent = path_folder(path);
+    db_run(db, "DELETE FROM document WHERE folder = ? AND name = ? AND is_folder", "tt", parent,
+           path_name(path));
+    prune(db, parent);
+}
+
+void naming_prune(Naming *naming)
+{
+    GHashTableIter folders;
+    g_hash_table_iter_init(&folders, naming->vacated);
+    for (void *folder; g_hash_table_iter_next(&folders, &folder, NULL);)
+        prune(naming->db, folder);
+}

@@ -1,0 +1,108 @@
+#include "store/notebook.h"
+
+struct Notebook {
+    Db *db;
+    char *boot;
+};
+
+Note *note_new(void)
+{
+    Note *note = g_new0(Note, 1);
+    note->seams = g_array_new(false, false, sizeof(uint64_t));
+    return note;
+}
+
+void note_free(Note *note)
+{
+    g_array_unref(note->seams);
+    g_free(note->identity);
+    g_free(note);
+}
+
+static void visit_notes(Db *db, NoteVisitor visit, void *data)
+{
+    g_autoptr(Rows) rows = db_query(db, "SELECT * FROM note ORDER BY id", "");
+    while (db_next(db, rows)) {
+        Note *note = note_new();
+        int column = 0;
+        note->id = column_number(rows, column++);
+        note->identity = g_strdup(column_text(rows, column++));
+        const char *path = column_text(rows, column++);
+        note->mode = column_number(rows, column++);
+        note->uid = column_number(rows, column++);
+        note->gid = column_number(rows, column++);
+        note->phase = column_number(rows, column++);
+        note->edition = column_number(rows, column++);
+        note->closed = column_number(rows, column++);
+        note->sound = column_number(rows, column++);
+        note->synced = column_number(rows, column++);
+        note->touched = column_number(rows, column++);
+        column_numbers(rows, column, note->seams);
+        visit(data, note, path);
+    }
+}
+
+Notebook *notebook_open(Store *store, NoteVisitor visit, void *data, GError **error)
+{
+    g_autofree char *path = g_build_filename(store_path(store), NOTEBOOK_NAME, NULL);
+    Notebook *notebook = g_new0(Notebook, 1);
+    g_file_get_contents("/proc/sys/kernel/random/boot_id", &notebook->boot, NULL, NULL);
+    notebook->db = db_open(path);
+    db_script(notebook->db,
+              "PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 512;"
+              "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN;"
+              "CREATE TABLE IF NOT EXISTS boot(one INTEGER PRIMARY KEY, id TEXT);"
+              "CREATE TABLE IF NOT EXISTS note(id INTEGER PRIMARY KEY, identity TEXT NOT NULL,"
+              "  path TEXT NOT NULL, mode, uid, gid, phase, edition, closed, sound, synced,"
+              "  touched, seams BLOB); COMMIT");
+    visit_notes(notebook->db, visit, data);
+    if (!db_check(notebook->db, error))
+        g_clear_pointer(&notebook, notebook_close);
+    return notebook;
+}
+
+void notebook_close(Notebook *notebook)
+{
+    db_close(notebook->db);
+    g_free(notebook->boot);
+    g_free(notebook);
+}
+
+bool notebook_outlived_boot(Notebook *notebook)
+{
+    bool same = db_number(notebook->db, "SELECT 1 FROM boot WHERE id = ?", "t", notebook->boot);
+    return !db_check(notebook->db, NULL) || !same;
+}
+
+/* If this fails, the next mount is only more wary than it need be. */
+void notebook_mark_boot(Notebook *notebook)
+{
+    db_run(notebook->db, "REPLACE INTO boot VALUES(1, ?)", "t", notebook->boot);
+    db_check(notebook->db, NULL);
+}
+
+static bool put(Db *db, const Note *note, const char *path, GError **error)
+{
+    g_autoptr(GBytes) seams = numbers_to_blob(note->seams);
+    db_run(db, "REPLACE INTO note VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "ittiiiiiiiiix",
+           note->id, note->identity, path, note->mode, note->uid, note->gid, (int64_t)note->phase,
+           note->edition, note->closed, note->sound, note->synced, note->touched,
+           g_bytes_get_data(seams, NULL), g_bytes_get_size(seams));
+    return db_check(db, error);
+}
+
+bool notebook_put(Notebook *notebook, const Note *note, const char *path, GError **error)
+{
+    if (put(notebook->db, note, path, NULL))
+        return true;
+    /* On a full disk, the log can still be written again from its start. */
+    db_checkpoint(notebook->db, false);
+    return put(notebook->db, note, path, error);
+}
+
+/* A note that stays behind is dropped by the next mount. */
+void notebook_drop(Notebook *notebook, Tick id)
+{
+    db_run(notebook->db, "DELETE FROM note WHERE id = ?", "i", id);
+    db_check(notebook->db, NULL);
+}

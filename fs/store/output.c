@@ -1,0 +1,230 @@
+#include "store/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define ENTRY_COLUMNS "id, is_folder, made, size"
+enum { AFTER_ENTRY = 4 };
+
+static Entry read_entry(Rows *rows)
+{
+    return (Entry){column_number(rows, 0), column_number(rows, 1), column_number(rows, 2),
+                   column_number(rows, 3)};
+}
+
+static int give_back(Store *store, Db *db, int result)
+{
+    return store_give_back(store, db, NULL) ? result : EIO;
+}
+
+static int describe(Db *db, int64_t id, Entry *entry, char **path)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT " ENTRY_COLUMNS ", folder, name FROM document WHERE id = ?", "i", id);
+    if (!db_next(db, rows))
+        return ENOENT;
+    *entry = read_entry(rows);
+    if (path)
+        *path = path_join(column_text(rows, AFTER_ENTRY), column_text(rows, AFTER_ENTRY + 1));
+    return 0;
+}
+
+int output_describe(Store *store, int64_t id, Entry *entry, char **path)
+{
+    if (id == OUTPUT_TOP) {
+        *entry = (Entry){.is_folder = true};
+        if (path)
+            *path = g_strdup("");
+        return 0;
+    }
+    Db *db = store_borrow(store);
+    return give_back(store, db, describe(db, id, entry, path));
+}
+
+static int find(Db *db, const char *path, Entry *entry)
+{
+    g_autofree char *folder = path_folder(path);
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT " ENTRY_COLUMNS " FROM document WHERE folder = ? AND name = ?", "tt",
+                 folder, path_name(path));
+    if (!db_next(db, rows))
+        return ENOENT;
+    *entry = read_entry(rows);
+    return 0;
+}
+
+int output_find(Store *store, const char *path, Entry *entry)
+{
+    Db *db = store_borrow(store);
+    return give_back(store, db, find(db, path, entry));
+}
+
+static int open_content(Store *store, Db *db, int64_t id, Content **content)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT body, size, tail FROM document WHERE id = ?", "i", id);
+    if (!db_next(db, rows))
+        return ENOENT;
+    int64_t body = column_number(rows, 0);
+    int fd = body ? store_open_body(store, body, O_RDONLY) : -1;
+    if (body && fd < 0)
+        return errno;
+    const void *tail = sqlite3_column_blob(rows, 2);
+    size_t tail_size = sqlite3_column_bytes(rows, 2);
+    *content = content_new(fd, column_number(rows, 1) - tail_size, tail, tail_size);
+    return 0;
+}
+
+int output_open(Store *store, int64_t id, Content **content)
+{
+    Db *db = store_borrow(store);
+    return give_back(store, db, open_content(store, db, id, content));
+}
+
+static void list(Db *db, const char *folder, Listing *listing)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, "SELECT " ENTRY_COLUMNS ", name FROM document WHERE folder = ?", "t", folder);
+    while (db_next(db, rows)) {
+        Entry entry = read_entry(rows);
+        listing_add(listing, &entry, column_text(rows, AFTER_ENTRY));
+    }
+}
+
+int output_list(Store *store, const char *folder, Listing **listing)
+{
+    *listing = listing_new();
+    Db *db = store_borrow(store);
+    list(db, folder, *listing);
+    int result = give_back(store, db, 0);
+    if (result)
+        g_clear_pointer(listing, listing_free);
+    return result;
+}
+
+Listing *listing_new(void)
+{
+    Listing *listing = g_new(Listing, 1);
+    *listing = (Listing){g_array_new(false, false, sizeof(Listed)), g_string_chunk_new(4096)};
+    return listing;
+}
+
+void listing_add(Listing *listing, const Entry *entry, const char *name)
+{
+    Listed listed = {*entry, g_string_chunk_insert(listing->names, name)};
+    g_array_append_val(listing->entries, listed);
+}
+
+void listing_free(Listing *listing)
+{
+    g_array_unref(listing->entries);
+    g_string_chunk_free(listing->names);
+    g_free(listing);
+}
+
+/* Cuts a document loose from the run that made it. A record whose documents are all gone is still
+ * needed while an append may make it again: it shows what must not come back. */
+static void detach(Db *db, int64_t id, const char *path)
+{
+    int64_t batch = db_number(db, "SELECT batch FROM document WHERE id = ?", "i", id);
+    int64_t position = db_number(db, "SELECT position FROM document WHERE id = ?", "i", id);
+    if (!batch)
+        return;
+    db_run(db, "INSERT OR IGNORE INTO taken SELECT ?, input FROM batch WHERE id = ?", "ti", path,
+           batch);
+    db_run(db, "UPDATE record SET present = present - 1 WHERE batch = ? AND position = ?", "ii",
+           batch, position);
+    if (db_number(db, "SELECT 1 FROM history WHERE batch = ?", "i", batch))
+        return;
+    db_run(db, "DELETE FROM record WHERE batch = ? AND position = ? AND present = 0", "ii", batch,
+           position);
+    db_run(db,
+           "DELETE FROM batch WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM record WHERE batch = ?1)"
+           " AND NOT EXISTS (SELECT 1 FROM reject WHERE input = batch.input AND batch = ?1)",
+           "i", batch);
+}
+
+static void delete_document(Store *store, Db *db, int64_t id, const char *path)
+{
+    detach(db, id, path);
+    int64_t body = db_number(db, "SELECT body FROM document WHERE id = ?", "i", id);
+    if (body)
+        store_release_body(store, body);
+    db_run(db, "DELETE FROM document WHERE id = ?", "i", id);
+}
+
+static int check_folder(Db *db, const char *path)
+{
+    Entry entry = {.is_folder = true};
+    return *path && (find(db, path, &entry) || !entry.is_folder) ? ENOENT : 0;
+}
+
+static int rename_document(Store *store, Db *db, int64_t id, const Take *take)
+{
+    g_autofree char *folder = path_folder(take->new_path);
+    Entry target;
+    if (find(db, take->new_path, &target) == 0) {
+        if (!take->may_replace || target.is_folder)
+            return take->may_replace ? EISDIR : EEXIST;
+        delete_document(store, db, target.id, take->new_path);
+    }
+    detach(db, id, take->path);
+    db_run(db, "UPDATE document SET folder = ?, name = ?, batch = 0 WHERE id = ?", "tti", folder,
+           path_name(take->new_path), id);
+    return check_folder(db, folder);
+}
+
+static int take_document(Store *store, Db *db, void *data)
+{
+    const Take *take = data;
+    Entry entry;
+    if (find(db, take->path, &entry))
+        return ENOENT;
+    if (entry.is_folder)
+        return EPERM;
+    if (take->only_id && take->only_id != entry.id)
+        return EBUSY;
+    if (take->new_path)
+        return rename_document(store, db, entry.id, take);
+    delete_document(store, db, entry.id, take->path);
+    return 0;
+}
+
+int output_take(Store *store, const Take *take, GError **error)
+{
+    return store_change(store, take_document, (void *)take, error);
+}
+
+static int make_folder(Store *store, Db *db, void *path)
+{
+    g_autofree char *parent = path_folder(path);
+    Entry entry;
+    if (find(db, path, &entry) == 0)
+        return EEXIST;
+    db_run(db, "INSERT INTO document(id, folder, name, is_folder) VALUES(?, ?, ?, true)", "itt",
+           store_next_id(store), parent, path_name(path));
+    return check_folder(db, parent);
+}
+
+int output_make_folder(Store *store, const char *path, GError **error)
+{
+    return store_change(store, make_folder, (void *)path, error);
+}
+
+static int remove_folder(G_GNUC_UNUSED Store *store, Db *db, void *path)
+{
+    Entry entry;
+    if (find(db, path, &entry))
+        return ENOENT;
+    if (!entry.is_folder)
+        return ENOTDIR;
+    if (db_number(db, "SELECT 1 FROM document WHERE folder = ?", "t", path))
+        return ENOTEMPTY;
+    db_run(db, "DELETE FROM document WHERE id = ?", "i", entry.id);
+    return 0;
+}
+
+int output_remove_folder(Store *store, const char *path, GError **error)
+{
+    return store_change(store, remove_folder, (void *)path, error);
+}

@@ -1,0 +1,47 @@
+/* The published documents and their folders: finding, reading and taking them.
+ * Functions return 0 or an errno. Those that change something are durable when they return. */
+#pragma once
+
+#include "store/content.h"
+#include "store/store.h"
+
+enum { OUTPUT_TOP = 0 };
+
+typedef struct {
+    int64_t id; /* never reused, and a new version has a new one */
+    bool is_folder;
+    int64_t made; /* microseconds since 1970 */
+    uint64_t size;
+} Entry;
+
+typedef struct {
+    Entry entry;
+    const char *name;
+} Listed;
+
+typedef struct {
+    GArray *entries; /* of Listed */
+    GStringChunk *names;
+} Listing;
+
+/* `path`, unless NULL, receives the entry's path below the output. */
+int output_describe(Store *store, int64_t id, Entry *entry, char **path);
+int output_find(Store *store, const char *path, Entry *entry);
+/* The content stays as it is, whatever becomes of the document. */
+int output_open(Store *store, int64_t id, Content **content);
+int output_list(Store *store, const char *folder, Listing **listing);
+
+Listing *listing_new(void);
+void listing_add(Listing *listing, const Entry *entry, const char *name);
+void listing_free(Listing *listing);
+
+typedef struct {
+    const char *path;
+    const char *new_path; /* NULL to delete */
+    bool may_replace;
+    int64_t only_id; /* unless 0, any other version is refused with EBUSY */
+} Take;
+
+int output_take(Store *store, const Take *take, GError **error);
+int output_make_folder(Store *store, const char *path, GError **error);
+int output_remove_folder(Store *store, const char *path, GError **error);

@@ -1,0 +1,40 @@
+/* The one transaction that makes a run's documents, rejects and history visible together. */
+#pragma once
+
+#include "store/history.h"
+#include "store/staging.h"
+
+typedef enum {
+    PUBLISH_NOTHING, /* a run that failed, or had nothing to do */
+    PUBLISH_INSTEAD, /* a new batch, in place of all that the input made before */
+    PUBLISH_BESIDE,  /* a new batch; earlier ones stay as they are */
+    PUBLISH_OVER,    /* a new version of a batch, in which equal documents stay as they are */
+    PUBLISH_ONWARD,  /* the same, from a paused run, which stages only what has changed */
+} PublishMode;
+
+typedef struct {
+    PublishMode mode;
+    const RtJobInfo *job;
+    const char *input;
+    int64_t batch; /* for the last two modes */
+} Terms;
+
+typedef struct Publication Publication;
+
+/* Holds the catalogue's lock until it is committed or freed. */
+Publication *publication_begin(Store *store, const Terms *terms);
+void publication_free(Publication *publication);
+
+/* Takes over the records that are staged. Returns false with no error if that would change or
+ * remove a document that was taken. */
+bool publication_add(Publication *publication, Staging *staging, GError **error);
+bool publication_list(Publication *publication, RtRecordVisitor visit, void *data);
+int64_t publication_batch(const Publication *publication);
+
+/* `histories` are those of the run's files. `notice`, unless NULL, receives the id of a note that
+ * the run is still to be announced. `staging` may be NULL. */
+bool publication_commit(Publication *publication, Staging *staging, const GPtrArray *histories,
+                        int64_t *notice, GError **error);
+
+/* Whether any document of a record has been taken. */
+bool record_was_taken(Store *store, int64_t batch, int64_t position);

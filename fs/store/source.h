@@ -1,0 +1,40 @@
+/* One input file as a run reads it: from its start, a piece at a time, while it may still grow. */
+#pragma once
+
+#include "rowtree.h"
+#include "store/history.h"
+
+typedef struct {
+    Store *store;
+    size_t input;     /* which of the job's */
+    History *history; /* as it stands; it has the file's name */
+    Tick edition;
+    GArray *seams;   /* of this edition */
+    uint64_t length; /* how much of it may be read */
+
+    /* How this run reads it. */
+    bool extends; /* it starts with the bytes that were published */
+    uint64_t frozen;
+    uint64_t fed;
+    XXH3_state_t *digest; /* of the bytes fed */
+    int fd;
+} Source;
+
+/* Copies the history. */
+Source *source_new(Store *store, size_t input, const History *history, Tick edition);
+void source_free(Source *source);
+
+/* Functions that fail have set `error`. */
+
+/* Finds out whether the file starts with the bytes that were published. */
+bool source_compare(Source *source, bool *extends, GError **error);
+/* Opens it in a run, which skips the rows before `frozen`. */
+void source_start(Source *source, RtRun *run, uint64_t frozen);
+/* Feeds the next piece before `end`. */
+bool source_feed(Source *source, RtRun *run, uint64_t end, GError **error);
+/* Makes its bytes durable, and its name and note if they are new. */
+bool source_sync(Source *source, GError **error);
+/* Records in a history that all that was fed is published. */
+void source_record(const Source *source, History *history);
+/* Closes the file until it is needed again, so that removing it frees its space. */
+void source_rest(Source *source);

@@ -1,0 +1,427 @@
+#include "store/store.h"
+
+#include "base/error.h"
+#include "store/notebook.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define FORMAT_VERSION 1
+
+enum {
+    RESERVE_SIZE = 256 << 10,
+    SHORT_OF_SPACE = 64 << 20,
+    IDLE_READERS = 4,
+    /* Bytes of the lock file. A daemon holds the first until it is unmounted, the second until it
+     * exits. */
+    LOCK_SERVING = 0,
+    LOCK_OWNING = 1,
+    LOCK_TRIES = 100,
+    LOCK_PAUSE_US = 10000,
+};
+
+static const char SCHEMA[] =
+    "BEGIN;"
+    "CREATE TABLE counter(last_id INTEGER NOT NULL);"
+    "INSERT INTO counter VALUES(0);"
+    "CREATE TABLE history(file INTEGER PRIMARY KEY, name TEXT NOT NULL, holds_name, change,"
+    "  marked,"
+    "  state TEXT, message TEXT, finished, edition, length, digest BLOB, frozen, seams BLOB,"
+    "  job TEXT, batch, tallies BLOB);"
+    "CREATE INDEX history_by_batch ON history(batch);"
+    "CREATE TABLE batch(id INTEGER PRIMARY KEY, input TEXT NOT NULL, columns BLOB NOT NULL);"
+    "CREATE INDEX batch_by_input ON batch(input);"
+    "CREATE TABLE record(batch, position, documents, present, cells BLOB,"
+    "  PRIMARY KEY(batch, position)) WITHOUT ROWID;"
+    "CREATE TABLE document(id INTEGER PRIMARY KEY, folder TEXT NOT NULL, name TEXT NOT NULL,"
+    "  is_folder, made, size, batch, position, body, tail BLOB);"
+    "CREATE UNIQUE INDEX document_by_name ON document(folder, name);"
+    "CREATE INDEX document_by_body ON document(body) WHERE body > 0;"
+    "CREATE TABLE taken(path TEXT, input TEXT, PRIMARY KEY(path, input)) WITHOUT ROWID;"
+    "CREATE INDEX taken_by_input ON taken(input);"
+    "CREATE TABLE reject(input TEXT NOT NULL, batch, file TEXT, cells BLOB);"
+    "CREATE INDEX reject_by_input ON reject(input, batch);"
+    "CREATE TABLE notice(id INTEGER PRIMARY KEY, input TEXT, state TEXT, batch);"
+    "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION) "; COMMIT;";
+
+struct Store {
+    char *path;
+    char *catalogue_path;
+    int folder, inputs, bodies, lock;
+    int catalogue; /* stays open, since closing it would drop SQLite's locks */
+    _Atomic int64_t last_body;
+
+    pthread_mutex_t readers_lock;
+    GPtrArray *readers;
+
+    pthread_mutex_t writer_lock; /* guards the rest */
+    Db *writer;
+    bool has_reserve;
+    int64_t last_id, saved_id;
+    GArray *released;
+};
+
+const char *store_path(const Store *store)
+{
+    return store->path;
+}
+
+int store_inputs(const Store *store)
+{
+    return store->inputs;
+}
+
+int error_number(const GError *error)
+{
+    return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOSPC) ? ENOSPC : EIO;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+    return g_strndup(path, MAX(path_name(path) - path - 1, 0));
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    return g_strconcat(folder, *folder ? "/" : "", name, NULL);
+}
+
+static bool sync_at(int folder, const char *name)
+{
+    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT;
+    bool synced = fsync(fd) == 0;
+    close(fd);
+    return synced;
+}
+
+bool store_sync_names(Store *store, const char *folder, GError **error)
+{
+    if (!*folder)
+        return (fsync(store->inputs) == 0 && sync_at(store->folder, NOTEBOOK_NAME "-wal")) ||
+               rt_fail_errno(error, "cannot sync %s/input", store->path);
+    g_autofree char *parent = path_folder(folder);
+    if (!sync_at(store->inputs, folder))
+        return rt_fail_errno(error, "cannot sync a folder of %s/input", store->path);
+    return store_sync_names(store, parent, error);
+}
+
+/* Bodies */
+
+typedef struct {
+    char text[24];
+} BodyName;
+
+static BodyName body_name(int64_t number)
+{
+    BodyName name;
+    snprintf(name.text, sizeof name.text, "%" PRId64, number);
+    return name;
+}
+
+int store_open_body(Store *store, int64_t number, int flags)
+{
+    return openat(store->bodies, body_name(number).text, flags | O_CLOEXEC, 0600);
+}
+
+int store_create_body(Store *store, int64_t *number)
+{
+    *number = ++store->last_body;
+    return store_open_body(store, *number, O_WRONLY | O_CREAT | O_TRUNC);
+}
+
+void store_remove_body(Store *store, int64_t number)
+{
+    unlinkat(store->bodies, body_name(number).text, 0);
+}
+
+bool store_sync_body_names(Store *store)
+{
+    return fsync(store->bodies) == 0;
+}
+
+void store_release_body(Store *store, int64_t number)
+{
+    g_array_append_val(store->released, number);
+}
+
+static void remove_body_if_unused(Store *store, int64_t number)
+{
+    bool used =
+        db_number(store->writer, "SELECT 1 FROM document WHERE body = ? AND body > 0", "i", number);
+    if (db_check(store->writer, NULL) && !used)
+        store_remove_body(store, number);
+}
+
+/* Removes what runs that were cut short have left. */
+static bool sweep_bodies(Store *store, GError **error)
+{
+    g_autofree char *path = g_build_filename(store->path, "bodies", NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        int64_t number = g_ascii_strtoll(name, NULL, 10);
+        if (number > store->last_body)
+            store->last_body = number;
+        remove_body_if_unused(store, number);
+    }
+    return folder;
+}
+
+/* Transactions */
+
+static Db *connect_catalogue(Store *store)
+{
+    Db *db = db_open(store->catalogue_path);
+    db_script(db, "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
+                  "PRAGMA journal_size_limit = 8000000");
+    return db;
+}
+
+Db *store_borrow(Store *store)
+{
+    pthread_mutex_lock(&store->readers_lock);
+    GPtrArray *idle = store->readers;
+    Db *db = idle->len ? g_ptr_array_steal_index(idle, idle->len - 1) : NULL;
+    pthread_mutex_unlock(&store->readers_lock);
+    return db ? db : connect_catalogue(store);
+}
+
+bool store_give_back(Store *store, Db *db, GError **error)
+{
+    bool sound = db_check(db, error);
+    db_rollback(db);
+    pthread_mutex_lock(&store->readers_lock);
+    if (sound && store->readers->len < IDLE_READERS)
+        g_ptr_array_add(store->readers, g_steal_pointer(&db));
+    pthread_mutex_unlock(&store->readers_lock);
+    db_close(db);
+    return sound;
+}
+
+static void drop_reserve(Store *store)
+{
+    unlinkat(store->folder, "reserve", 0);
+    store->has_reserve = false;
+}
+
+static void restore_reserve(Store *store)
+{
+    if (store->has_reserve)
+        return;
+    int fd = openat(store->folder, "reserve", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0) {
+        store->has_reserve = posix_fallocate(fd, 0, RESERVE_SIZE) == 0;
+        close(fd);
+    }
+}
+
+/* A log that cannot be moved into the database can only grow, and then no document could be taken
+ * from a full disk. So a commit first claims the room that its checkpoint will need. */
+static bool claim_room(Store *store, GError **error)
+{
+    int64_t size = db_number(store->writer, "PRAGMA page_count", "") *
+                   db_number(store->writer, "PRAGMA page_size", "");
+    struct stat now;
+    if (fstat(store->catalogue, &now) == 0 && size > now.st_size &&
+        fallocate(store->catalogue, FALLOC_FL_KEEP_SIZE, now.st_size, size - now.st_size) < 0 &&
+        errno != EOPNOTSUPP)
+        return rt_fail_errno(error, "%s", store->catalogue_path);
+    return true;
+}
+
+static bool is_short_of_space(const Store *store)
+{
+    struct statvfs disk;
+    return fstatvfs(store->folder, &disk) == 0 && disk.f_bavail * disk.f_frsize < SHORT_OF_SPACE;
+}
+
+static void end_transaction(Store *store)
+{
+    db_check(store->writer, NULL);
+    db_rollback(store->writer);
+    g_array_set_size(store->released, 0);
+    if (is_short_of_space(store))
+        db_checkpoint(store->writer, true);
+    restore_reserve(store);
+}
+
+static bool commit(Store *store, GError **error)
+{
+    if (store->last_id != store->saved_id)
+        db_run(store->writer, "UPDATE counter SET last_id = ?", "i", store->last_id);
+    if (!claim_room(store, error))
+        return false;
+    db_run(store->writer, "COMMIT", "");
+    if (!db_check(store->writer, error))
+        return false;
+    store->saved_id = store->last_id;
+    for (size_t i = 0; i < store->released->len; i++)
+        remove_body_if_unused(store, g_array_index(store->released, int64_t, i));
+    return true;
+}
+
+Db *store_begin(Store *store)
+{
+    pthread_mutex_lock(&store->writer_lock);
+    db_run(store->writer, "BEGIN IMMEDIATE", "");
+    return store->writer;
+}
+
+void store_rollback(Store *store)
+{
+    end_transaction(store);
+    pthread_mutex_unlock(&store->writer_lock);
+}
+
+bool store_commit(Store *store, GError **error)
+{
+    bool committed = commit(store, error);
+    store_rollback(store);
+    return committed;
+}
+
+int store_change(Store *store, int (*change)(Store *, Db *, void *), void *data, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    int refusal = change(store, store_begin(store), data);
+    if (db_check(store->writer, &failure) && !refusal)
+        commit(store, &failure);
+
+    if (failure && error_number(failure) == ENOSPC) {
+        g_clear_error(&failure);
+        end_transaction(store);
+        drop_reserve(store);
+        db_run(store->writer, "BEGIN IMMEDIATE", "");
+        refusal = change(store, store->writer, data);
+        if (db_check(store->writer, &failure) && !refusal)
+            commit(store, &failure);
+    }
+    store_rollback(store);
+    if (!failure)
+        return refusal;
+    refusal = error_number(failure);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return refusal;
+}
+
+int64_t store_next_id(Store *store)
+{
+    return ++store->last_id;
+}
+
+/* Opening */
+
+static bool set_lock(const Store *store, int command, short type, off_t byte)
+{
+    struct flock lock = {.l_type = type, .l_start = byte, .l_len = 1};
+    return fcntl(store->lock, command, &lock) == 0;
+}
+
+static bool take_lock(Store *store, GError **error)
+{
+    store->lock = openat(store->folder, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (store->lock < 0)
+        return rt_fail_errno(error, "cannot lock the store %s", store->path);
+    /* A daemon that was unmounted or killed just now needs a moment to notice. */
+    for (int tries = 0; !set_lock(store, F_OFD_SETLK, F_WRLCK, LOCK_SERVING); tries++) {
+        if (tries == LOCK_TRIES)
+            return rt_fail_at(error, RT_ERROR_DATA, store->path, 0,
+                              "the store is in use by another mount; unmount that one, or name "
+                              "another --store");
+        g_usleep(LOCK_PAUSE_US);
+    }
+    return set_lock(store, F_OFD_SETLKW, F_WRLCK, LOCK_OWNING) ||
+           rt_fail_errno(error, "cannot lock the store %s", store->path);
+}
+
+void store_wind_down(Store *store)
+{
+    set_lock(store, F_OFD_SETLK, F_UNLCK, LOCK_SERVING);
+}
+
+static bool open_folder(int parent, const char *name, int *fd)
+{
+    mkdirat(parent, name, 0700);
+    *fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return *fd >= 0;
+}
+
+static bool open_catalogue(Store *store, GError **error)
+{
+    store->catalogue = open(store->catalogue_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (store->catalogue < 0)
+        return rt_fail_errno(error, "cannot open %s", store->catalogue_path);
+    Db *db = store->writer = connect_catalogue(store);
+    int64_t version = db_number(db, "PRAGMA user_version", "");
+    if (version > FORMAT_VERSION)
+        return rt_fail_at(error, RT_ERROR_DATA, store->path, 0,
+                          "the store has format version %" PRId64 ", which is newer than this "
+                          "rowtree's (%d); install a newer rowtree",
+                          version, FORMAT_VERSION);
+    if (version == 0) {
+        db_script(db, "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL");
+        db_script(db, SCHEMA);
+    }
+    db_script(db, "PRAGMA cache_size = -16000");
+    store->last_id = store->saved_id = db_number(db, "SELECT last_id FROM counter", "");
+    return db_check(db, error);
+}
+
+static bool open_parts(Store *store, GError **error)
+{
+    if (g_mkdir_with_parents(store->path, 0700) < 0 ||
+        !open_folder(AT_FDCWD, store->path, &store->folder))
+        return rt_fail_errno(error, "cannot open the store %s", store->path);
+    if (!take_lock(store, error))
+        return false;
+    /* Opening a database takes a little room, and the disk may be full. */
+    drop_reserve(store);
+    if (!open_catalogue(store, error))
+        return false;
+    if (!open_folder(store->folder, "input", &store->inputs) ||
+        !open_folder(store->folder, "bodies", &store->bodies) || fsync(store->folder) < 0)
+        return rt_fail_errno(error, "cannot set up the store %s", store->path);
+    return sweep_bodies(store, error);
+}
+
+Store *store_open(const char *path, GError **error)
+{
+    Store *store = g_new0(Store, 1);
+    store->path = g_strdup(path);
+    store->catalogue_path = g_build_filename(path, "catalogue.db", NULL);
+    store->folder = store->inputs = store->bodies = store->lock = store->catalogue = -1;
+    store->readers = g_ptr_array_new_with_free_func((GDestroyNotify)db_close);
+    store->released = g_array_new(false, false, sizeof(int64_t));
+    pthread_mutex_init(&store->readers_lock, NULL);
+    pthread_mutex_init(&store->writer_lock, NULL);
+    if (!open_parts(store, error))
+        g_clear_pointer(&store, store_close);
+    return store;
+}
+
+void store_close(Store *store)
+{
+    g_ptr_array_unref(store->readers);
+    db_close(store->writer);
+    int fds[] = {store->catalogue, store->bodies, store->inputs, store->folder, store->lock};
+    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    g_array_unref(store->released);
+    g_free(store->catalogue_path);
+    g_free(store->path);
+    g_free(store);
+}

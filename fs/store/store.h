@@ -1,0 +1,47 @@
+/* The folder that holds all of a mount; docs/store.md describes it. Any thread may use a store. */
+#pragma once
+
+#include "store/db.h"
+
+typedef struct Store Store;
+
+/* Creates the store if need be, and takes its lock. Waits for a daemon that is winding down. */
+Store *store_open(const char *path, GError **error);
+/* Tells the next daemon that this one serves no longer, and is worth waiting for. */
+void store_wind_down(Store *store);
+void store_close(Store *store);
+
+const char *store_path(const Store *store);
+/* The folder of the inputs. */
+int store_inputs(const Store *store);
+/* Makes durable the names in an input folder ("" is the top) and above it, and the notebook. */
+bool store_sync_names(Store *store, const char *folder, GError **error);
+
+/* A connection to read the catalogue with. Giving it back reports what failed meanwhile. */
+Db *store_borrow(Store *store);
+bool store_give_back(Store *store, Db *db, GError **error);
+
+/* Begins the one transaction that may write. End it with one of the next two. */
+Db *store_begin(Store *store);
+bool store_commit(Store *store, GError **error);
+void store_rollback(Store *store);
+/* Runs a small transaction that must work on a full disk, and so may be tried twice. `change`
+ * returns an errno to call it off, or 0. Returns that, or the failure's errno with `error` set. */
+int store_change(Store *store, int (*change)(Store *, Db *, void *), void *data, GError **error);
+/* Within a transaction: a number for a document, folder or batch, never given before. */
+int64_t store_next_id(Store *store);
+
+/* Large documents lie in numbered files. Failures set errno. */
+int store_create_body(Store *store, int64_t *number);
+int store_open_body(Store *store, int64_t number, int flags);
+void store_remove_body(Store *store, int64_t number);
+bool store_sync_body_names(Store *store);
+/* Within a transaction: removes the file after the commit, unless a document still uses it. */
+void store_release_body(Store *store, int64_t number);
+
+/* ENOSPC or EIO. */
+int error_number(const GError *error);
+/* "a/b" gives "a" and "b"; "b" gives "" and "b"; and back. Free the results that are not const. */
+char *path_folder(const char *path);
+const char *path_name(const char *path);
+char *path_join(const char *folder, const char *name);
