@@ -53,76 +53,62 @@ static inline RtMarks rt_mark_portably(const RtScanner *scanner, const char *at,
 
 #define RT_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
+typedef unsigned char RtBytes __attribute__((vector_size(32)));
+
+/* A compiler that could see these would build them afresh for each row. */
+extern const struct RtMarkConstants {
+    RtBytes space, tab, top_three_bits, low_half, first_lead;
+    /* Less one of these, a byte keeps its top bit only if it leads 2, 3 or 4 bytes, or more. */
+    RtBytes leads_two, leads_three, leads_four;
+    /* The faults that each value of a byte's high half allows, then of its low half. */
+    RtBytes lead_faults[2];
+    RtBytes second_faults[2];
+} rt_mark_constants;
+
+#define RT_CONSTANT(name) ((__m256i)rt_mark_constants.name)
+
 static inline RT_AVX2 uint64_t rt_bits(__m256i low, __m256i high)
 {
-    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high)
+                                                     << 32;
 }
 
-static inline RT_AVX2 uint64_t rt_bytes_equal(__m256i low, __m256i high, char byte)
+static inline RT_AVX2 uint64_t rt_bytes_equal(__m256i low, __m256i high, __m256i wanted)
 {
-    __m256i wanted = _mm256_set1_epi8(byte);
     return rt_bits(_mm256_cmpeq_epi8(low, wanted), _mm256_cmpeq_epi8(high, wanted));
 }
 
-/* Each byte's entry in a table of 16; 0 for bytes from 0x80 on. */
-static inline RT_AVX2 __m256i rt_look_up(const unsigned char *table, __m256i bytes)
+static inline RT_AVX2 __m256i rt_allowed_faults(const RtBytes tables[2], __m256i bytes)
 {
-    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)),
-                               bytes);
+    __m256i half = RT_CONSTANT(low_half);
+    return _mm256_shuffle_epi8((__m256i)tables[0], _mm256_srli_epi16(bytes, 4) & half) &
+           _mm256_shuffle_epi8((__m256i)tables[1], bytes & half);
 }
 
-static inline RT_AVX2 __m256i rt_look_up_halves(const unsigned char tables[2][16], __m256i bytes)
-{
-    __m256i half = _mm256_set1_epi8(0x0F);
-    return rt_look_up(tables[0], _mm256_srli_epi16(bytes, 4) & half) &
-           rt_look_up(tables[1], bytes & half);
-}
-
-/* 0xFF for each byte that is beyond doubt. This is Keiser and Lemire's method: a continuation byte
- * must stand just where a lead asks for one, and each other fault shows in a lead and the next
- * byte, where a table for each of their four halves says which faults that half allows. */
+/* The top bit of each byte that is beyond doubt. This follows Keiser and Lemire: a continuation
+ * byte must stand just where a lead asks for one, and every other fault shows in a lead and the
+ * byte after it, as one that all four of their halves allow. */
 static inline RT_AVX2 __m256i rt_sound_bytes(__m256i previous, __m256i bytes)
 {
-    enum {
-        LONG2 = 1,     /* C0 or C1 */
-        LONG3 = 2,     /* E0, then 80 to 9F */
-        LONG4 = 4,     /* F0, then 80 to 8F */
-        SURROGATE = 8, /* ED, then A0 to BF */
-        HIGH = 16,     /* F4 and above, of which a little is sound */
-        SPECIAL = 32,  /* EF BF, the block of U+FFFE and U+FFFF */
-        ANY = LONG2 | HIGH,
-        MOST = ANY | LONG3 | LONG4 | SURROGATE,
-    };
-    static const unsigned char lead[2][16] = {
-        {[0xC] = LONG2, [0xE] = LONG3 | SURROGATE | SPECIAL, [0xF] = LONG4 | HIGH},
-        {LONG2 | LONG3 | LONG4, LONG2, 0, 0, HIGH, HIGH, HIGH, HIGH, HIGH, HIGH, HIGH, HIGH, HIGH,
-         HIGH | SURROGATE, HIGH, HIGH | SPECIAL},
-    };
-    static const unsigned char second[2][16] = {
-        {[0x8] = ANY | LONG3 | LONG4, ANY | LONG3, ANY | SURROGATE, ANY | SURROGATE | SPECIAL},
-        {MOST, MOST, MOST, MOST, MOST, MOST, MOST, MOST, MOST, MOST, MOST, MOST, MOST, MOST, MOST,
-         MOST | SPECIAL},
-    };
     __m256i between = _mm256_permute2x128_si256(previous, bytes, 0x21);
     __m256i one_back = _mm256_alignr_epi8(bytes, between, 15);
     __m256i two_back = _mm256_alignr_epi8(bytes, between, 14);
     __m256i three_back = _mm256_alignr_epi8(bytes, between, 13);
 
-    /* Subtracting leaves the top bit only in a lead that reaches this far. */
-    __m256i asked = _mm256_subs_epu8(one_back, _mm256_set1_epi8(0xC0 - 0x80)) |
-                    _mm256_subs_epu8(two_back, _mm256_set1_epi8(0xE0 - 0x80)) |
-                    _mm256_subs_epu8(three_back, _mm256_set1_epi8(0xF0 - 0x80));
-    __m256i continues = _mm256_cmpgt_epi8(_mm256_set1_epi8((char)0xC0), bytes);
-    __m256i faults = rt_look_up_halves(lead, one_back) & rt_look_up_halves(second, bytes);
+    __m256i asked = _mm256_subs_epu8(one_back, RT_CONSTANT(leads_two)) |
+                    _mm256_subs_epu8(two_back, RT_CONSTANT(leads_three)) |
+                    _mm256_subs_epu8(three_back, RT_CONSTANT(leads_four));
+    __m256i continues = _mm256_cmpgt_epi8(RT_CONSTANT(first_lead), bytes);
+    __m256i faults = rt_allowed_faults(rt_mark_constants.lead_faults, one_back) &
+                     rt_allowed_faults(rt_mark_constants.second_faults, bytes);
     return _mm256_andnot_si256(asked ^ continues,
                                _mm256_cmpeq_epi8(faults, _mm256_setzero_si256()));
 }
 
 static inline RT_AVX2 __m256i rt_control_bytes(__m256i bytes)
 {
-    return _mm256_andnot_si256(
-        _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\t')),
-        _mm256_cmpeq_epi8(bytes & _mm256_set1_epi8((char)0xE0), _mm256_setzero_si256()));
+    __m256i low = _mm256_cmpeq_epi8(bytes & RT_CONSTANT(top_three_bits), _mm256_setzero_si256());
+    return _mm256_andnot_si256(_mm256_cmpeq_epi8(bytes, RT_CONSTANT(tab)), low);
 }
 
 static inline RT_AVX2 RtMarks rt_mark_with_avx2(const RtScanner *scanner, const char *at,
@@ -131,9 +117,9 @@ static inline RT_AVX2 RtMarks rt_mark_with_avx2(const RtScanner *scanner, const 
     __m256i low = _mm256_loadu_si256((const void *)at);
     __m256i high = _mm256_loadu_si256((const void *)(at + 32));
     RtMarks marks = {
-        .separators = rt_bytes_equal(low, high, scanner->separator),
-        .quotes = rt_bytes_equal(low, high, scanner->quote),
-        .spaces = rt_bytes_equal(low, high, ' '),
+        .separators = rt_bytes_equal(low, high, _mm256_set1_epi8(scanner->separator)),
+        .quotes = rt_bytes_equal(low, high, _mm256_set1_epi8(scanner->quote)),
+        .spaces = rt_bytes_equal(low, high, RT_CONSTANT(space)),
         .controls = rt_bits(rt_control_bytes(low), rt_control_bytes(high)),
     };
     /* A character that is unfinished before `at` has its latest byte right there. */

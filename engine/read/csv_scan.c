@@ -4,6 +4,7 @@
 
 enum { BLOCK = 64 };
 
+#define LAST_BIT (UINT64_C(1) << 63)
 #define INLINE static inline __attribute__((always_inline))
 
 void rt_scanner_init(RtScanner *scanner, const RtInput *input, char separator, size_t most_cells)
@@ -34,7 +35,6 @@ typedef struct {
     uint64_t inside; /* all ones within quotes */
     uint64_t after_end;
     uint64_t after_closing;
-    uint64_t after_space;
     uint64_t padding;
     uint64_t doubts;
     bool quoted;
@@ -84,9 +84,11 @@ static void undouble(RtScanner *scanner, size_t doubled_count, size_t row_size)
     for (size_t i = 0; i < doubled_count; i++) {
         RtCell *cell = &scanner->cells[scanner->doubled[i]];
         const char *start = out;
+        bool is_first_of_two = false;
         for (const char *at = cell->text, *end = at + cell->size; at < end; at++) {
-            at += *at == quote;
-            *out++ = *at;
+            is_first_of_two = (*at == quote) & !is_first_of_two;
+            *out = *at;
+            out += !is_first_of_two;
         }
         *cell = (RtCell){start, (size_t)(out - start)};
     }
@@ -133,11 +135,10 @@ INLINE const char *scan(RtScanner *scanner, const char *text, RtMarker mark)
                         !follow_quotes(scanner, &row, marks.quotes & ours, inside, ends)))
             return NULL;
 
-        row.padding |= (marks.spaces & ours & (ends << 1 | row.after_end)) |
-                       (ends & (marks.spaces << 1 | row.after_space));
+        /* A space that ends a block may be padding; trimming will tell. */
+        row.padding |= marks.spaces & ours & (ends << 1 | row.after_end | ends >> 1 | LAST_BIT);
         row.doubts |= marks.doubts & ours;
         row.after_end = ends >> 63;
-        row.after_space = marks.spaces >> 63;
 
         RtCell *out = scanner->cells + row.count;
         row.count += (size_t)__builtin_popcountll(ends);

@@ -5,6 +5,7 @@ typedef struct {
     RtCell tag;
     GArray *places; /* RtPlace */
     size_t width;
+    bool is_straight; /* the row's cells are just its fields, in their order */
 } Shape;
 
 struct RtTable {
@@ -26,6 +27,16 @@ struct RtTable {
 
 static const char empty_text[RT_SLACK];
 
+static bool is_straight(const RtTable *table, const Shape *shape)
+{
+    for (guint i = 0; i < shape->places->len; i++) {
+        RtPlace place = g_array_index(shape->places, RtPlace, i);
+        if (place.cell != i || place.field != i)
+            return false;
+    }
+    return shape->places->len == shape->width && !table->kinds && !table->rows->null_text.text;
+}
+
 static RtTable *new_table(RtRows *rows, size_t shape_count)
 {
     RtTable *table = g_new0(RtTable, 1);
@@ -46,6 +57,7 @@ RtTable *rt_table_new(RtRows *rows, RtKinds *kinds)
         Shape *shape = &table->shapes[i];
         shape->tag = kind ? rt_cell_of(kind->tag) : RT_NULL;
         shape->places = rt_places_in_order(kind ? kind->columns : input->read, &shape->width);
+        shape->is_straight = is_straight(table, shape);
     }
     return table;
 }
@@ -76,6 +88,7 @@ RtTable *rt_table_new_under(RtRows *rows, const RtCsvRow *header, GArray *places
 {
     RtTable *table = new_table(rows, 1);
     table->shapes[0] = (Shape){.places = places, .width = header->count};
+    table->shapes->is_straight = is_straight(table, table->shapes);
     table->header_raw = keep(table, header->raw);
     table->header = g_new(RtCell, header->count);
     for (size_t i = 0; i < header->count; i++)
@@ -196,7 +209,7 @@ static const Shape *find_shape(const RtTable *table, RtCell tag)
     return NULL;
 }
 
-bool rt_table_take(RtTable *table, const RtCell *cells, size_t count)
+static G_GNUC_NO_INLINE bool take_any_row(RtTable *table, const RtCell *cells, size_t count)
 {
     if (rt_cells_are_empty(cells, count) || repeats_header(table, cells, count) ||
         is_marked_header(table))
@@ -215,6 +228,18 @@ bool rt_table_take(RtTable *table, const RtCell *cells, size_t count)
              !rt_cells_are_empty(cells + shape->width, count - shape->width))
         return reject_count(table, shape, count);
     return pass(table, shape, cells);
+}
+
+bool rt_table_take(RtTable *table, const RtCell *cells, size_t count)
+{
+    RtRows *rows = table->rows;
+    bool is_data = count > 0 && cells[0].size > 0 &&
+                   *rows->origin->raw.text != *RT_BYTE_ORDER_MARK &&
+                   !(table->header && rt_same_bytes(cells[0], table->header[0]));
+    if (!is_data || count != table->shapes->width || !table->shapes->is_straight)
+        return take_any_row(table, cells, count);
+    memcpy(rows->row.cells, cells, count * sizeof *cells);
+    return rt_rows_pass(rows);
 }
 
 bool rt_table_take_bad(RtTable *table, const RtCsvRow *row)

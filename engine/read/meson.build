@@ -1,6 +1,7 @@
 engine_sources += files(
   'csv.c',
   'csv_header.c',
+  'csv_marks.c',
   'csv_parser.c',
   'csv_scan.c',
   'csv_table.c',

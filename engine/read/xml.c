@@ -11,6 +11,7 @@
 enum {
     PUSHED_AT_ONCE = 64 * 1024,
     EBCDIC_LESS_THAN = 0x4C,
+    EBCDIC_GREATER_THAN = 0x6E,
     DECLARATION_SIZE = 200,
     /* Entities may give this much text, and this many times the document's size besides. */
     FREE_EXPANSION = 1024 * 1024,
@@ -224,11 +225,13 @@ static bool feed(RtReader *reader, const char *bytes, size_t size)
     size_t at = 0;
     rt_xml_init(); /* a run may move between threads */
 
-    /* libxml2 misreads a declaration in EBCDIC that comes in pieces. */
+    /* libxml2 takes all of its first bytes for one EBCDIC page, and needs the whole declaration
+     * among them. So that is pushed by itself. */
     if (self->size == 0 && size > 0 && (head->len > 0 || *bytes == EBCDIC_LESS_THAN)) {
-        at = MIN(size, DECLARATION_SIZE - head->len);
+        const char *end = memchr(bytes, EBCDIC_GREATER_THAN, size);
+        at = MIN(end ? (size_t)(end + 1 - bytes) : size, DECLARATION_SIZE - head->len);
         g_string_append_len(head, bytes, (gssize)at);
-        if (head->len == DECLARATION_SIZE && !push(self, head->str, head->len, false))
+        if ((end || head->len == DECLARATION_SIZE) && !push(self, head->str, head->len, false))
             return false;
     }
     for (; at < size; at += PUSHED_AT_ONCE)
