@@ -27,6 +27,7 @@ void rt_flat_init(RtFlat *flat, const RtJob *job)
     bool counts_bytes = output->format == RT_FORMAT_FIXED && output->width_in_bytes;
     *flat = (RtFlat){
         .output = output,
+        .is_utf8 = rt_charset_is_utf8(output->encoding),
         .escapes_formulas = job->info.escapes_formulas,
         .unshifts = counts_bytes && !rt_charset_is_stateless(output->encoding),
         .formats_numbers = output->thousands || strcmp(output->decimal, ".") != 0,
@@ -34,8 +35,7 @@ void rt_flat_init(RtFlat *flat, const RtJob *job)
         .number = g_string_new(NULL),
     };
     /* The bytes of UTF-8 need no looking at where they are what is counted, or nothing is. */
-    if (!rt_charset_is_utf8(output->encoding) ||
-        (output->format == RT_FORMAT_FIXED && !counts_bytes))
+    if (!flat->is_utf8 || (output->format == RT_FORMAT_FIXED && !counts_bytes))
         memset(flat->traits + 0x80, RT_BYTE_MEASURED, 0x80);
     for (int code = 0; code < 0x80; code++) {
         char byte = (char)code;
@@ -44,6 +44,9 @@ void rt_flat_init(RtFlat *flat, const RtJob *job)
             flat->traits[code] = RT_BYTE_MEASURED;
     }
     mark_delimiters(flat);
+    for (int code = ' '; code < 0x80; code++)
+        if (flat->traits[code])
+            flat->odd_bytes[flat->odd_count++ % sizeof flat->odd_bytes] = (char)code;
 }
 
 void rt_flat_clear(RtFlat *flat)
@@ -67,15 +70,17 @@ RtCell rt_flat_number(RtFlat *flat, RtCell canonical)
         g_string_append(number, flat->output->decimal);
         g_string_append_len(number, point + 1, (gssize)(canonical.size - whole - 1));
     }
-    return (RtCell){number->str, number->len};
+    size_t size = number->len;
+    return (RtCell){g_string_set_size(number, size + RT_SLACK)->str, size};
 }
 
-/* Adds `size` bytes for the caller to fill. GString's own functions cost a call each. */
+/* Adds `size` bytes for the caller to fill, and slack for it to spill into. GString's own functions
+ * cost a call each. */
 static inline char *extend(GString *out, size_t size)
 {
     size_t used = out->len;
-    if (G_UNLIKELY(used + size >= out->allocated_len))
-        g_string_set_size(out, used + size);
+    if (G_UNLIKELY(used + size + RT_SLACK >= out->allocated_len))
+        g_string_set_size(out, used + size + RT_SLACK);
     out->len = used + size;
     return out->str + used;
 }
@@ -84,6 +89,23 @@ static inline void put(GString *out, RtCell text)
 {
     if (text.size > 0)
         memcpy(extend(out, text.size), text.text, text.size);
+}
+
+/* Moving a fixed number of bytes takes neither a call nor a branch on the size. */
+static inline void copy(char *to, RtCell text, bool has_slack)
+{
+    if (has_slack && text.size - 1 < RT_SLACK)
+        memcpy(to, text.text, RT_SLACK);
+    else if (text.size > 0)
+        memcpy(to, text.text, text.size);
+}
+
+static inline void fill(char *to, char byte, size_t size)
+{
+    if (size <= RT_SLACK)
+        memset(to, byte, RT_SLACK);
+    else
+        memset(to, byte, size);
 }
 
 /* Fixed width */
@@ -116,6 +138,10 @@ static RtCell fitting_end(RtFlat *flat, RtCell text, size_t width, bool right)
 {
     if (rt_flat_width(flat, text) <= width)
         return text;
+    /* Mostly a byte is a character. */
+    if (width < text.size && end_of(text, width, right).size == width && !flat->unshifts &&
+        rt_flat_width(flat, end_of(text, width, right)) == width)
+        return end_of(text, width, right);
     size_t fits = 0;
     size_t too_much = text.size;
     for (size_t size = MIN(width, too_much - 1); too_much - fits > 1; size = (fits + too_much) / 2)
@@ -134,15 +160,6 @@ static RtCell middle_of(RtFlat *flat, RtCell text, size_t text_width, size_t wid
                        false);
 }
 
-static RtCell cut_plain(const RtLayout *layout, RtCell value)
-{
-    size_t excess = value.size - layout->size;
-    size_t start = layout->too_long == RT_TOO_LONG_KEEP_RIGHT    ? excess
-                   : layout->too_long == RT_TOO_LONG_KEEP_MIDDLE ? excess / 2
-                                                                 : 0;
-    return (RtCell){value.text + start, layout->size};
-}
-
 RtCell rt_flat_kept(RtFlat *flat, const RtLayout *layout, RtCell value)
 {
     if (layout->too_long == RT_TOO_LONG_ERROR || layout->too_long == RT_TOO_LONG_KEEP_ALL)
@@ -150,9 +167,6 @@ RtCell rt_flat_kept(RtFlat *flat, const RtLayout *layout, RtCell value)
     size_t width = rt_flat_width(flat, value);
     if (width <= layout->size)
         return value;
-    if (width == value.size && g_utf8_strlen(value.text, (gssize)value.size) == (glong)width &&
-        !flat->unshifts)
-        return cut_plain(layout, value);
     if (layout->too_long == RT_TOO_LONG_KEEP_MIDDLE)
         return middle_of(flat, value, width, layout->size);
     return fitting_end(flat, value, layout->size, layout->too_long == RT_TOO_LONG_KEEP_RIGHT);
@@ -212,21 +226,23 @@ static void put_measured(RtFlat *flat, const RtLayout *layout, RtCell value, GSt
     put_padding(flat, pad, gap - before, out);
 }
 
-static inline void put_fixed(RtFlat *flat, const RtLayout *layout, RtCell value, GString *out)
+static inline void put_fixed(RtFlat *flat, const RtLayout *layout, RtCell value, bool has_slack,
+                             GString *out)
 {
     char pad = layout->pad[0];
-    bool plain = (guchar)pad < 0x80 && !(flat->traits[(guchar)pad] & RT_BYTE_MEASURED) &&
-                 !(rt_flat_traits(flat, value) & RT_BYTE_MEASURED);
-    if (plain && value.size > layout->size)
-        value = rt_flat_kept(flat, layout, value);
-    if (!plain || value.size > layout->size) {
+    bool measured = rt_flat_traits(flat, value, has_slack) & RT_BYTE_MEASURED;
+    size_t width = measured ? rt_flat_width(flat, value) : value.size;
+    if (G_UNLIKELY(width > layout->size || flat->unshifts || (guchar)pad >= 0x80 ||
+                   flat->traits[(guchar)pad])) {
         put_measured(flat, layout, value, out);
         return;
     }
-    char *field = memset(extend(out, layout->size), pad, layout->size);
-    size_t before = padding_before(layout, layout->size - value.size);
-    if (value.size > 0)
-        memcpy(field + before, value.text, value.size);
+    size_t gap = layout->size - width;
+    size_t before = padding_before(layout, gap);
+    char *field = extend(out, value.size + gap);
+    fill(field, pad, before);
+    copy(field + before, value, has_slack);
+    fill(field + before + value.size, pad, gap - before);
     if (pads_after_sign(layout, value)) {
         field[before] = '0';
         field[0] = value.text[0];
@@ -258,15 +274,17 @@ static inline bool could_be_misread(const RtOutput *output, RtCell value)
     return output->null_text && rt_cell_equal(value, rt_cell_of(output->null_text));
 }
 
-static inline void put_csv(RtFlat *flat, bool is_number, RtCell value, GString *out)
+static inline void put_csv(RtFlat *flat, bool is_number, RtCell value, bool has_slack, GString *out)
 {
     const RtOutput *output = flat->output;
     bool is_null = !value.text;
-    if (is_null)
+    if (is_null) {
         value = rt_cell_of(output->null_text);
+        has_slack = false;
+    }
     bool defused = flat->escapes_formulas && !is_null && !is_number && value.size > 0 &&
                    !g_ascii_isalnum(value.text[0]) && rt_csv_is_formula(value.text, value.size);
-    unsigned traits = rt_flat_traits(flat, value) | (defused ? flat->traits['\''] : 0);
+    unsigned traits = rt_flat_traits(flat, value, has_slack) | (defused ? flat->traits['\''] : 0);
     if (output->quote &&
         ((traits & RT_BYTE_DELIMITS) || (!is_null && could_be_misread(output, value)))) {
         put_quoted(output->quote, defused, value, out);
@@ -274,18 +292,18 @@ static inline void put_csv(RtFlat *flat, bool is_number, RtCell value, GString *
     }
     if (defused)
         *extend(out, 1) = '\'';
-    put(out, value);
+    copy(extend(out, value.size), value, has_slack);
 }
 
 /* Rows */
 
 static inline void put_field(RtFlat *flat, const RtLayout *layout, bool is_number, RtCell value,
-                             GString *out)
+                             bool has_slack, GString *out)
 {
     if (flat->output->format == RT_FORMAT_FIXED) {
-        put_fixed(flat, layout, value, out);
+        put_fixed(flat, layout, value, has_slack, out);
     } else {
-        put_csv(flat, is_number, value, out);
+        put_csv(flat, is_number, value, has_slack, out);
         *extend(out, 1) = flat->output->separator;
     }
 }
@@ -310,10 +328,10 @@ void rt_flat_append_row(RtFlat *flat, const RtRow *row, GString *out)
         const RtField *field = &g_array_index(fields, RtField, i);
         if (field->column) {
             RtCell value = rt_flat_value(flat, field, row);
-            put_field(flat, &field->layout, rt_field_is_number(field), value, out);
+            put_field(flat, &field->layout, rt_field_is_number(field), value, row->clean, out);
         } else {
             for (size_t other = 0; other < row->others.count; other++)
-                put_field(flat, &field->layout, false, row->others.cells[other], out);
+                put_field(flat, &field->layout, false, row->others.cells[other], row->clean, out);
         }
     }
     end_row(flat, start, out);
@@ -330,7 +348,7 @@ void rt_flat_append_header(RtFlat *flat, const RtRow *row, GString *out)
         size_t count = field->column ? 1 : row ? row->others.count : 0;
         for (size_t n = 0; n < count; n++, written++)
             put_field(flat, &layout, false,
-                      field->column ? rt_cell_of(field->name) : row->others.names[n], out);
+                      field->column ? rt_cell_of(field->name) : row->others.names[n], false, out);
     }
     if (written > 0)
         end_row(flat, start, out);

@@ -3,7 +3,11 @@
 #pragma once
 
 #include "base/charset.h"
-#include "job/job.h"
+#include "job/typed.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 /* What a byte asks of whoever writes it. Most ask nothing. */
 enum {
@@ -13,20 +17,48 @@ enum {
 
 typedef struct {
     const RtOutput *output;
+    bool is_utf8;
     bool escapes_formulas;
     bool unshifts;        /* fields own their shifts: see RT_UNSHIFT_BYTE */
     bool formats_numbers; /* the separators are not those of a canonical number */
     RtRepertoire *repertoire;
     GString *number;
     uint8_t traits[256];
+    /* The bytes from 0x20 to 0x7F that have traits, such as a comma and a quote; and how many there
+     * are, which may be more than are kept. */
+    char odd_bytes[2];
+    size_t odd_count;
 } RtFlat;
 
 void rt_flat_init(RtFlat *flat, const RtJob *job);
 void rt_flat_clear(RtFlat *flat);
 
-static inline unsigned rt_flat_traits(const RtFlat *flat, RtCell value)
+#ifdef __SSE2__
+/* A bit for each of 16 bytes that may have traits. */
+static inline uint64_t rt_flat_suspects(const RtFlat *flat, const char *text)
+{
+    __m128i bytes = _mm_loadu_si128((const __m128i *)text);
+    __m128i odd = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(flat->odd_bytes[0])),
+                               _mm_cmpeq_epi8(bytes, _mm_set1_epi8(flat->odd_bytes[1])));
+    return (uint64_t)_mm_movemask_epi8(
+        _mm_or_si128(odd, _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
+}
+#endif
+
+/* The traits of all the value's bytes. `has_slack` as for the cells of a clean row. */
+static inline unsigned rt_flat_traits(const RtFlat *flat, RtCell value,
+                                      G_GNUC_UNUSED bool has_slack)
 {
     unsigned traits = 0;
+#ifdef __SSE2__
+    if (has_slack && value.size - 1 < RT_SLACK && flat->odd_count <= sizeof flat->odd_bytes) {
+        uint64_t suspects =
+            rt_flat_suspects(flat, value.text) | rt_flat_suspects(flat, value.text + 16) << 16;
+        for (suspects &= (UINT64_C(1) << value.size) - 1; suspects; suspects &= suspects - 1)
+            traits |= flat->traits[(unsigned char)value.text[__builtin_ctzll(suspects)]];
+        return traits;
+    }
+#endif
     for (size_t i = 0; i < value.size; i++)
         traits |= flat->traits[(unsigned char)value.text[i]];
     return traits;
@@ -34,12 +66,10 @@ static inline unsigned rt_flat_traits(const RtFlat *flat, RtCell value)
 
 static inline bool rt_field_is_number(const RtField *field)
 {
-    const RtColumn *column = field->column;
-    return column &&
-           (column->rules.type == RT_TYPE_DECIMAL || column->rules.type == RT_TYPE_INTEGER);
+    return field->column && rt_type_is_number(field->column->rules.type);
 }
 
-/* A canonical number with the output's separators. It lasts until the next call. */
+/* A canonical number with the output's separators. It has slack, and lasts until the next call. */
 RtCell rt_flat_number(RtFlat *flat, RtCell canonical);
 
 /* The text of a field that has a column. */

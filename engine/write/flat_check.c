@@ -78,11 +78,15 @@ static char *find_fault_closely(RtFlat *flat, const RtLayout *layout, RtCell val
 }
 
 /* Why the value cannot be written, or NULL. Free it. */
-static inline char *find_fault(RtFlat *flat, const RtLayout *layout, RtCell value)
+static inline char *find_fault(RtFlat *flat, const RtLayout *layout, RtCell value, bool has_slack)
 {
     bool fits = value.size <= layout->size || layout->too_long != RT_TOO_LONG_ERROR ||
                 flat->output->format == RT_FORMAT_CSV;
-    return fits && !rt_flat_traits(flat, value) ? NULL : find_fault_closely(flat, layout, value);
+    /* UTF-8 lacks nothing, and a text has no more characters than bytes. */
+    unsigned harmless = flat->is_utf8 ? RT_BYTE_MEASURED : 0;
+    return fits && !(rt_flat_traits(flat, value, has_slack) & ~harmless)
+               ? NULL
+               : find_fault_closely(flat, layout, value);
 }
 
 static bool reject(FlatCheck *self, RtRow *row, RtCell column, char *fault)
@@ -102,7 +106,7 @@ static bool check_other_names(FlatCheck *self, const RtRow *row)
         RtCell name = row->others.names[i];
         rt_cell_append_key(names, name);
         g_autofree char *fault =
-            self->flat.output->header ? find_fault(&self->flat, &heading, name) : NULL;
+            self->flat.output->header ? find_fault(&self->flat, &heading, name, false) : NULL;
         if (fault)
             return rt_stop_at(self->context, &whole_file, NULL, "in the header, %s", fault);
     }
@@ -145,10 +149,10 @@ static bool check_row(RtCheck *check, RtRow *row)
         const RtField *field = &g_array_index(fields, RtField, i);
         char *fault = NULL;
         if (field->column &&
-            (fault = find_fault(flat, &field->layout, rt_flat_value(flat, field, row))))
+            (fault = find_fault(flat, &field->layout, rt_flat_value(flat, field, row), row->clean)))
             return reject(self, row, rt_cell_of(field->column->name), fault);
         for (size_t other = 0; !field->column && other < row->others.count; other++)
-            if ((fault = find_fault(flat, &field->layout, row->others.cells[other])))
+            if ((fault = find_fault(flat, &field->layout, row->others.cells[other], row->clean)))
                 return reject(self, row, row->others.names[other], fault);
     }
     return !self->rendered || check_whole_row(self, row);
