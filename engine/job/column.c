@@ -1,5 +1,6 @@
 /* <input><column>. */
 #include "job/names.h"
+#include "job/typed.h"
 
 enum { MOST_DIGITS = 38 };
 
@@ -130,16 +131,6 @@ static void load_place(RtLoader *loader, const xmlNode *element, RtColumn *colum
              "null", "to an element, not to an attribute");
 }
 
-/* With no size of its own, such a column reads the same field as the earlier one. */
-static bool repeats_name(const xmlNode *element)
-{
-    for (const xmlNode *earlier = element->prev; earlier; earlier = earlier->prev)
-        if (rt_is_element(earlier, "column") && rt_peek(earlier, "size") &&
-            rt_says(earlier, "name", rt_peek(element, "name")))
-            return true;
-    return false;
-}
-
 static void load_layout(RtLoader *loader, const xmlNode *element, RtColumn *column)
 {
     bool is_fixed = column->input->format == RT_FORMAT_FIXED && column->source == RT_SOURCE_READ;
@@ -151,9 +142,23 @@ static void load_layout(RtLoader *loader, const xmlNode *element, RtColumn *colu
     if (rt_is_element(input, "record"))
         input = input->parent;
     column->layout = rt_get_layout(loader, element, rt_get_layout(loader, input, column->layout));
-    if (column->layout.size == 0 && !repeats_name(element))
+    /* With no size of its own, a column reads the field of the earlier one with its name. */
+    if (rt_first_mention(loader, element->parent, column->name) && column->layout.size == 0)
         rt_load_fail(loader, column->line, "column %s has no size; give its width as size=\"…\"",
                      rt_load_quote(loader, column->name));
+}
+
+/* A wrong constant or default is the job's fault, not that of the first row to need it. */
+static void check_own_value(RtLoader *loader, const RtColumn *column)
+{
+    if (rt_load_failed(loader) || (!column->constant && !column->rules.fallback))
+        return;
+    RtCell cell = rt_cell_of(column->constant ? column->constant : "");
+    g_autoptr(GString) buffer = g_string_new("");
+    g_autoptr(GError) error = NULL;
+    if (!rt_typed_value(column, &cell, buffer, &error))
+        rt_load_fail(loader, column->line, "the %s of column %s: %s", column->constant ? "value" : "default",
+                     rt_load_quote(loader, column->name), error->message);
 }
 
 static RtSource source_of(const xmlNode *element)
@@ -191,6 +196,7 @@ RtColumn *rt_load_column(RtLoader *loader, RtInput *input, const xmlNode *elemen
     load_rules(loader, element, &column->rules);
     load_place(loader, element, column, namespaces);
     load_layout(loader, element, column);
+    check_own_value(loader, column);
     if (column->rules.write_format)
         rt_add_formatted_twin(loader, column);
     rt_declare_column(loader, column);

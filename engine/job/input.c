@@ -37,16 +37,14 @@ static void load_format(RtLoader *loader, RtInput *input, const xmlNode *element
     rt_allow(loader, element, format == RT_FORMAT_XML, "<namespace>", "to format=\"xml\"");
     rt_allow(loader, element, format != RT_FORMAT_XML, "encoding",
              "to other formats: XML declares its own");
-    rt_allow(loader, element, format != RT_FORMAT_WHOLE, "trim", "to other formats than whole");
+    rt_allow(loader, element, format != RT_FORMAT_WHOLE, "trim max-row", "to formats that have rows");
     rt_allow(loader, element, format == RT_FORMAT_WHOLE, "qualified", "to format=\"whole\"");
 
     input->format = format;
     input->info.grows = has_lines;
     input->encoding = rt_get_charset(loader, element);
     input->null_text = rt_get_text(loader, element, "null-text", NULL);
-    input->max_row = rt_get_number(loader, element, "max-row",
-                                   format == RT_FORMAT_WHOLE ? RT_MOST_ROW_BYTES : DEFAULT_MAX_ROW,
-                                   RT_MOST_ROW_BYTES);
+    input->max_row = rt_get_number(loader, element, "max-row", DEFAULT_MAX_ROW, RT_MOST_ROW_BYTES);
     input->header = rt_get_flag(element, "header", format == RT_FORMAT_CSV && !has_kinds);
     rt_allow(loader, element, !(input->header && has_kinds), "header", "without <record>s");
     input->trim = rt_get_flag(element, "trim", true);

@@ -31,6 +31,11 @@ bool rt_first_time(RtLoader *loader, const void *set, const void *member)
     return g_hash_table_add(loader->names->pairs, g_strdup_printf("%p %p", set, member));
 }
 
+bool rt_first_mention(RtLoader *loader, const void *set, const char *name)
+{
+    return g_hash_table_add(loader->names->pairs, g_strdup_printf("%p:%s", set, name));
+}
+
 static RtColumn *new_column(RtLoader *loader, const RtInput *input, const char *name,
                             RtSource source, unsigned line)
 {

@@ -47,6 +47,7 @@ const RtColumn *rt_bring(RtLoader *loader, const RtInput *input, const RtColumn 
 
 /* True the first time that it is asked about this pair. */
 bool rt_first_time(RtLoader *loader, const void *set, const void *member);
+bool rt_first_mention(RtLoader *loader, const void *set, const char *name);
 
 /* Numbers the columns so that each comes after those it is made from, and gives each input its
  * own. A column that is made from itself is a fault. */

@@ -11,6 +11,7 @@ typedef struct {
     RtBuilder *builder;
     RtLoader *loader;
     RtScope *scope;
+    GHashTable *totals; /* where each stands among its scope's */
     size_t depth;
     bool in_split;
     unsigned line;
@@ -90,14 +91,13 @@ static size_t add_total(const Place *place, const RtToken *token, bool in_attrib
         rt_build_written(place->builder, total.column->shown, in_attribute, place->line);
 
     GArray *totals = place->scope->totals;
-    for (guint i = 0; i < totals->len; i++) {
-        const RtTotal *other = &g_array_index(totals, RtTotal, i);
-        if (other->function == total.function && other->input == total.input &&
-            other->column == total.column)
-            return i;
+    const char *key = rt_pool_printf(place->loader->scratch, "%zu %d %zu %p", place->scope->index,
+                                     total.function, total.input->index, (const void *)total.column);
+    if (!g_hash_table_contains(place->totals, key)) {
+        g_hash_table_insert(place->totals, (char *)key, GUINT_TO_POINTER(totals->len));
+        g_array_append_val(totals, total);
     }
-    g_array_append_val(totals, total);
-    return totals->len - 1;
+    return GPOINTER_TO_UINT(g_hash_table_lookup(place->totals, key));
 }
 
 static void add_piece(const Place *place, GArray *pieces, const RtToken *token, bool in_attribute)
@@ -413,7 +413,7 @@ void rt_compile_template(RtLoader *loader)
     while (!loader->cell_paths->pdata[cell])
         cell++;
     RtBuilder builder = rt_build_document(loader, cell);
-    Place top = {&builder, loader, builder.record, .line = rt_line(loader->template)};
+    Place top = {&builder, loader, builder.record, rt_pool_table(loader->scratch), .line = rt_line(loader->template)};
     size_t roots = xmlChildElementCount((xmlNode *)loader->template);
     if (roots == 0)
         rt_load_fail(loader, top.line, "the template is empty; put the document's root in it");

@@ -165,6 +165,12 @@ def test_the_key_may_be_in_a_joined_input(tmp_path):
     )
 
 
+def test_a_fixed_field_may_be_used_twice(tmp_path):
+    columns = ["A /r/e/@a size='2'", "B /r/e/@b size='1'", "A /r/e/@c"]
+    done = convert(tmp_path, job(columns, BARE, reading='format="fixed" pad="*"'), "x*y\n")
+    assert done.text == '<r><e a="x" b="y" c="x"/></r>\n'
+
+
 def test_the_largest_job_runs(tmp_path):
     names = [f"c{i}" for i in range(16384)]
     text = job([f"{name} /r/e/{name}" for name in names], BARE)

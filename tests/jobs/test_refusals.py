@@ -127,6 +127,8 @@ INPUTS = [
 
 COLUMNS = [
     (column('value="1" sql="2"'), 3, "to a column with no value"),
+    (column('value="soon" type="date"'), 3, 'the value of column "A": "soon" is not a date'),
+    (column('default="n/a" type="integer"'), 3, 'the default of column "A": "n/a"'),
     (column('scale="2"'), 3, 'with type="decimal"'),
     (column('type="integer" scale="2"'), 3, 'with type="decimal"'),
     (column('type="decimal" scale="39"'), 3, "the limit is 38"),

@@ -1,0 +1,517 @@
+rowtree-job(5)
+
+# NAME
+
+rowtree-job - the file that tells rowtree how to read rows and what to write
+
+# SYNOPSIS
+
+```
+<job version="1">
+  <input>
+    <column name="CUSTOMER" path="/orders/customer/@name"/>
+    <column name="ITEM"     path="/orders/customer/item" key="true"/>
+  </input>
+  <output pattern="%f.xml"/>
+</job>
+```
+
+# DESCRIPTION
+
+A job is an XML file. Its root, *<job>*, has *version*="1" and holds one or more
+*<input>*, one *<output>* and any number of *<param>*. It gives the shape of the
+XML either by a path on each column, or by a template.
+
+A job is checked against rowtree-job.xsd, which editors can use too. What is
+unknown, or has no meaning where it stands, is an error. *rowtree check* shows
+how a job was understood. File names in a job are relative to the job.
+
+Below, the first value in a list is the default. A size is a number of bytes,
+with K, M or G for powers of 1024.
+
+# PARAMETERS
+
+*<param>* declares a *name*, and may give a *default*. Without one it must be
+set, by --param _NAME_=_VALUE_. {$_NAME_} puts the value into any attribute, and
+into a template's text.
+
+A value is always text: its braces and % signs are not placeholders. In SQL,
+write :_NAME_. There, {$_NAME_} is taken only inside quotes, or for a number.
+
+# INPUT
+
+*<input>* holds *<column>* elements, and has these attributes. SEVERAL INPUTS,
+FIXED-WIDTH INPUT and IN A MOUNT have more.
+
+*format* = csv | fixed | xml | whole
+
+*encoding*
+	UTF-8, another IANA name that iconv knows, or locale for the machine's own.
+	It is never guessed. A byte-order mark is dropped. XML declares its own.
+
+*on-error* = fail | reject
+	With fail, one bad row keeps the whole run from being published. With
+	reject, the other rows go out, except that a document with a total or count
+	over a bad row is rejected whole. Bad rows are reported either way.
+
+*group* = adjacent | anywhere
+	Whether only neighbouring rows can share a parent or a file, or any rows
+	can. Groups stand in the order of their first rows. A template's default is
+	anywhere, which writes nothing until all is read.
+
+*where*
+	A condition in SQL, as for a column's *sql*. Rows that fail it are left out.
+
+*max-row*
+	The longest row that is read. 16M by default, and 1G at most.
+
+## CSV input
+
+*separator*
+	One ASCII character, or tab. By default, whichever of comma, semicolon, tab
+	and | first gives a header with the job's columns; with no header, a comma.
+
+*quote*
+	One ASCII character, or none. The default is ".
+
+*header* = true | false
+	With false, the cells stand in the order of the job's columns, each name
+	once, and every column must be declared.
+
+*trim* = true | false
+	Drop the spaces around a value, outside its quotes.
+
+*null-text*
+	The text that stands for NULL, such as \\N. Otherwise no cell is NULL; an
+	empty cell is an empty value.
+
+*short-rows* = error | pad
+	Whether a row that lacks its last cells is bad, or gets empty ones.
+
+The header is the first row, within 100, that names every column the job needs.
+Rows above it are skipped with a warning. Names match whatever their case, outer
+spaces or Unicode normal form, and an exact match is preferred. Their order is
+free, and other columns are ignored.
+
+Lines may end in LF, CRLF or CR. Empty rows and repeats of the header are
+skipped. A row is bad if it has too few cells, extra cells that are not empty,
+or text after a closing quote. A quote inside an unquoted value is just text.
+Values stay as written, 007 and 1.10 too, unless their column has a type.
+
+Some faults could hide rows, so they fail the run even under reject: a missing
+header, bytes that do not decode, a row past *max-row*, a quote that stays open,
+and a misplaced quote in a value of several lines.
+
+# COLUMNS
+
+Each *<column>* of an input has a *name*. Several may have the same one, to use
+a cell in several ways. The column \_input, which every input has, is the name
+of the row's file.
+
+Templates, SQL, *on* and fields can use a column of a CSV header that is not
+declared. Declare a column to give it options.
+
+*path*, *key*
+	Where the value is written, and whether that element repeats. See PATHS.
+
+*trigger* = false | true
+	A change of value starts a new record.
+
+*value*
+	A constant. The column is not read.
+
+*sql*
+	One SQLite expression that computes the column from the row's others, or
+	from _INPUT_._COLUMN_. The column's own name means the cell as it was read,
+	as in sql="replace(IBAN, ' ', '')"; everywhere else it means the result.
+	decimal\_add, decimal\_sub and decimal\_mul are exact, and url\_encode escapes
+	text for a URL. A decimal column refuses a floating-point result.
+
+*as* = text | xml | cdata
+	Text is escaped. With xml the value is markup already, and the row is bad
+	unless it is well-formed. Entities beyond XML's five need a *<doctype>*.
+
+*empty*, *null*
+	As on *<output>*, for this column alone.
+
+*required* = false | true
+	An empty value or NULL makes the row bad.
+
+*default*
+	What stands in for an empty value or NULL.
+
+*max-length*, *too-long* = error | keep-left
+	The most characters that a value may have, and whether a longer text makes
+	the row bad or is cut.
+
+*unmapped* = error | keep
+	*<map>* children, each with *from* and *to*, make a code list. This says what
+	becomes of a value that is not in it.
+
+## Types
+
+*type* = text | date | datetime | decimal | integer | boolean
+	A value that is not of the type makes the row bad. A boolean is true, yes, y
+	or 1, or their opposites, in any case.
+
+*date-format*
+	How dates are read: the codes of *strptime*(3), and %f for fractions of a
+	second. It must give day, month and year. ISO 8601 is always accepted.
+
+*write-format*
+	How dates are written, in the codes of *strftime*(3). The default is ISO
+	8601, which is also what SQL, joins and conditions see.
+
+*decimal*, *thousands*
+	The marks that numbers are read with: a point and none by default. Thousands
+	must come in groups of three. Numbers are exact, up to 38 digits.
+
+*scale*, *round* = half-up | half-even
+	How many decimals values and their sums are written with. More of them make
+	the row bad, unless *round* is given.
+
+*implied-scale*
+	How many of the last digits are decimals: with 2, 0012345 is 123.45.
+
+*sign* = overpunch
+	The last character carries the sign, as COBOL writes it. This and
+	*implied-scale* make a column decimal unless it says otherwise.
+
+# PATHS
+
+A path lists elements from the root, and may end in text() or an attribute. A
+step can fix attributes. No other XPath is taken.
+
+```
+/orders/order/@id
+/orders/order/note/text()          the same as /orders/order/note
+book/person/phone[@type="home" and @main="1"]
+```
+
+Steps are one element if they agree in parent, name and fixed attributes. Each
+node takes one column. Content stands in the order that the job first mentions
+it. A prefix needs a *<namespace>*.
+
+## Repetition
+
+The element of the column with *key*="true" is written once for each row. With
+no key, that is the deepest element that all the paths share. It can be the root
+only with *mode*="row".
+
+Every column belongs to the last element that its path shares with the key's.
+Each of those elements stays open while its columns keep their values. When one
+changes, the element is closed and written anew, with all that is inside it. A
+change in a column of the root starts a new record. Other elements are written
+once in each parent, before or after the repeating one as the job has them.
+
+If a parent's values come back later in the file, it is written a second time,
+with a warning. *group*="anywhere" brings its rows together instead.
+
+# TEMPLATES
+
+*<template>*, inside *<output>*, holds the document as it should look. Comments
+are copied. Indentation is not, except in CDATA or under xml:space="preserve".
+
+```
+<template xmlns:rt="urn:rowtree:template">
+  <orders count="{count()}">
+    <customer rt:each="CUSTOMER" name="{CUSTOMER}" total="{sum(PRICE)}">
+      <item rt:each="" n="{position()}">{ITEM}</item>
+    </customer>
+  </orders>
+</template>
+```
+
+The root sees all the rows of its record. Any other element sees its parent's,
+unless one of these narrows them:
+
+*rt:each*
+	Repeats the element: for each row if empty, or else for each combination of
+	the columns that it lists, as in "CITY, STREET". Siblings group separately.
+
+*rt:from*
+	Makes *rt:each* go over the joined rows of this input.
+
+*rt:split*, *rt:by*
+	Repeats the element for each part of this column, cut at this text and
+	trimmed. Inside, the column is the part, and there is no *rt:each*.
+
+*rt:if*, *rt:unless*, *rt:is*
+	Keeps the element if this column has a value, or unless it has. With *rt:is*
+	the value must be that text. Beside *rt:each*, it chooses the rows.
+
+## Placeholders
+
+These stand in text and in attributes. Write {{ and }} for braces.
+
+{_COLUMN_}, {_INPUT_._COLUMN_}
+	The column's one value among the element's rows. If there are two, the later
+	row is bad. A bare name is sought in the innermost *rt:from* input, then in
+	each one above it. (If one above declares it with *as*, that one is taken.)
+
+{count()}, {count(_INPUT_.\*)}, {count(_COLUMN_)}
+	The number of rows, of an input's joined rows, or of different values.
+
+{sum(_COLUMN_)}, {min(_COLUMN_)}, {max(_COLUMN_)}
+	Over the element's rows or, with _INPUT_._COLUMN_, those joined below them.
+
+{position()}
+	The repeating element's number, from 1.
+
+{now()}, {now(_FORMAT_)}
+	When the run started, in UTC, as ISO 8601 or by *strftime*(3).
+	SOURCE\_DATE\_EPOCH overrides the clock.
+
+{id()}
+	32 hex digits, the same whenever job, input and record number are.
+
+{input()}
+	The input file's name.
+
+An element or attribute is left out, fixed text and all, if it has placeholders
+and every one of them is omitted (see *empty* and *null*). One with none is
+written whenever its parent is.
+
+# SEVERAL INPUTS
+
+The first input's rows make the records. Each later input is joined to an
+earlier one. *on-error* and *group* go on the first, and hold for all.
+
+*name*, *parent*
+	This input's name, and that of the one it is joined to.
+
+*on*
+	The columns that must agree: "ID", "ORDER=ID" with the parent's on the
+	right, or several with commas. A row that joins no parent is bad.
+
+*required* = false | true
+	A parent that finds no row here is bad too.
+
+*file*
+	Makes the input a look-up table, read from this file by every run. Its rows
+	need no parent.
+
+In a job made of paths, the key may be in any input. A column from below or
+beside the key's input must have one value for each element that holds it.
+
+# OUTPUT
+
+*format* = xml | fixed | csv
+
+*mode* = aggregate | row
+	With row, each row is a record of its own. Otherwise a record lasts until a
+	column changes that is a trigger, passes through, is in the pattern, or
+	belongs to the root.
+
+*max-rows*, *max-bytes*
+	Start a new record before it would pass this many rows, or this size before
+	compression. XML is cut only between instances of its one outermost
+	repeating element, and totals are for each document.
+
+*encoding*
+	UTF-8 or another IANA name. In XML, a character that the set lacks is
+	written as a reference; in other formats it makes the row bad.
+
+*skip-empty* = false | true
+	Whether an input with no rows goes without a file.
+
+*compress* = none | gzip | zip
+	gzip adds .gz to each name, and zip replaces the extension by .zip.
+
+*previous* = replace | keep
+	With keep, no run replaces an earlier document; it takes the next index.
+
+*paths* = relative | absolute
+	How the paths file names documents.
+
+*formulas* = escape | keep
+	In CSV that rowtree writes, an apostrophe is put before a cell that a
+	spreadsheet would run. With keep, CSV output and the paths file go without.
+
+## Records and names
+
+Each record is a row of the _paths file_. Its cells are the *<column>* elements
+of *<output>*, and then \_input. By default there is one, named path.
+
+A column with a *path* makes a file, and its cell holds the file's name. The
+file has the input columns whose paths start that way, with their ancestors. "/"
+takes them all, and is the only choice for a template or a flat format. Paths
+can have several roots only in a job with such columns. A column with only a
+*name* passes that input column's value through.
+
+*pattern* names the files. It is %f.xml, %f.txt or %f.csv by default, and may
+hold folders below the output.
+
+- %f is the input's name, without its extension.
+- %% is the output column's position, from 0, and %@ is its name.
+- {_COLUMN_} is the column's value, or \_ if it has none.
+- {now()}, {id()} and {input()} are as in a template.
+
+When a name comes up again, \_1, \_2 and so on go before its extension. In a
+column's value, a leading dot and characters that are unsafe in file names are
+written as %XX. Output columns that share a name leave only the last one's file.
+
+*<index>*, inside *<output>*, adds one document that lists the others, such as a
+manifest. It has a *pattern* and holds a *<template>* whose rows are those of
+the paths file. It is written in the output's style, without its namespaces,
+comment, doctype or instructions, and has its own *schema* and *compress*.
+
+## XML output
+
+*indent*
+	A number of spaces (2), tab, or none for a single line.
+
+*newline* = lf | crlf
+
+*declaration* = true | false
+	Only UTF-8, UTF-16 and ASCII can do without.
+
+*fragment* = false | true
+	Write no declaration, comment or doctype. A file with several roots is
+	always a fragment.
+
+*empty* = keep | omit
+	Whether an empty value makes a node.
+
+*null* = omit | keep | nil
+	Whether NULL makes no node, an empty one, or an element with xsi:nil.
+
+*empty-style* = short | pair
+	<a/> or <a></a>.
+
+*invalid-chars* = error | drop | replace
+	What a character that XML cannot hold does: make the row bad, vanish, or
+	become U+FFFD.
+
+*schema*
+	An XSD, from local files only; empty means none. A document that fails it is
+	never published, and the message names the input's line and column.
+
+In a job made of paths, an element with nothing left in it is left out, unless
+it is the root. These children of *<output>* add fixed markup:
+
+*<namespace>*
+	Declares *uri* on the root, for *prefix* or else as the default.
+
+*<comment>*, *<doctype>*, *<instruction>*
+	Their text goes before the root, in this order. A doctype's text is the
+	whole declaration, or what follows "<!DOCTYPE". An instruction has a
+	*target*.
+
+*<chunk>*
+	Puts the markup in *file*, which is UTF-8, first in the element at *path*.
+
+## Fixed-width and CSV output
+
+Each *<field>* writes the column of its *name*. *<other-fields>* stands for the
+columns of a CSV header that the job does not name, in the file's order. CSV
+output with neither writes the job's columns, and then the others.
+
+A fixed-width field has:
+
+*size*
+	Its width. Required.
+
+*pad*, *align* = left | right | center
+	The character that fills it, a space by default, and where the value stands.
+	Zeros go after a sign.
+
+*too-long* = error | keep-left | keep-right | keep-middle | keep-all
+	A longer value makes the row bad, is cut, or is written whole and shifts the
+	rest of the row.
+
+*<output>* has:
+
+*newline* = lf | crlf | cr | nel | none | text:_SEPARATOR_
+	What ends a row. In fixed width, a value that holds it makes the row bad.
+
+*header*
+	Whether the names come first: true for CSV, false for fixed width.
+
+*width* = chars | bytes
+	What a size counts. No character is ever split.
+
+*separator*, *quote*, *null-text*
+	For CSV: a comma, " and nothing by default.
+
+*decimal*, *thousands*
+	The marks that columns with a number type are written with.
+
+*append* = false | true
+	*convert -o* adds to a file that is there already.
+
+*flush-rows*
+	On standard output, pass the rows on after this many.
+
+# OTHER INPUT FORMATS
+
+## Fixed-width input
+
+With *format*="fixed", each column has a *size*, and they follow one another in
+the job's order. A column with no size reads the earlier one of its name again.
+*pad* and *align* say what to strip, on a column or for all on *<input>*.
+*width*, *newline*, *null-text* and *trim* are as above, and *header*="true"
+skips the first line. A line may lack its trailing spaces.
+
+## Kinds of record
+
+Where a CSV or fixed-width file mixes kinds of line, each kind is a *<record>*
+that holds its columns. A line starts with its kind's *tag*.
+
+```
+<record tag="H"><column name="ORDER"/></record>
+<record tag="D" row="true"><column name="PRICE" type="decimal"/></record>
+<record tag="T"><column name="TOTAL" equals="{sum(PRICE)}"/></record>
+```
+
+A kind with *row*="true" makes rows, and the values of other kinds carry down to
+them. A column with *equals*, which is {count()} or {sum(_COLUMN_)}, is a control
+total. If it is missing or wrong, the run fails.
+
+## XML input
+
+With *format*="xml", a column's *path* says where it is read, and each key
+element makes a row. A parent with no key element makes one too. A missing node
+is NULL, and one that stands twice makes the row bad. *as*="xml" reads an
+element's content as markup. White space that holds a line break is dropped from
+around a value, unless *trim* is false. A *<namespace>* inside *<input>* binds a
+prefix, and names match by URI. Nothing external is ever loaded.
+
+XML output with no template writes each column to the path it was read from.
+
+*rowtree convert --reverse* makes such a job out of a CSV-to-XML path job. It
+prints the columns that have a path, constants aside, with their values as they
+stand in the XML.
+
+## Whole files
+
+With *format*="whole", a file is one row with the columns FileName and Record,
+its whole text. *qualified*="true" makes FileName a full path.
+
+# IN A MOUNT
+
+These attributes of *<input>* say which files are run, and when.
+
+*match*
+	Names with \* and ?, parted by spaces, in any letter case. The default is
+	\*.csv \*.tsv \*.txt \*.dat for CSV, \*.txt \*.dat for fixed width, \*.xml for
+	XML, and \* for whole files. If several inputs arrive as files, each one's
+	default starts with its name, and files make one run when their wildcards
+	stand for the same text. A name that fits two goes to the closer fit.
+
+*ready*
+	A suffix such as .done. Then x.csv waits for x.csv.done or x.done.
+
+*live*
+	A time such as 500ms, 1s or 5m. Whole rows are published that often while a
+	writer still has the file open.
+
+# LIMITS
+
+A job has at most 4 MiB, 64 inputs and 16,384 columns. Paths and templates go
+128 elements deep. A file name has at most 255 bytes, and a whole file 1 GiB.
+Rows and documents are not limited: what does not fit in memory goes to disk.
+
+# SEE ALSO
+
+*rowtree*(1)
