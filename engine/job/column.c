@@ -157,8 +157,9 @@ static void check_own_value(RtLoader *loader, const RtColumn *column)
     g_autoptr(GString) buffer = g_string_new("");
     g_autoptr(GError) error = NULL;
     if (!rt_typed_value(column, &cell, buffer, &error))
-        rt_load_fail(loader, column->line, "the %s of column %s: %s", column->constant ? "value" : "default",
-                     rt_load_quote(loader, column->name), error->message);
+        rt_load_fail(loader, column->line, "the %s of column %s: %s",
+                     column->constant ? "value" : "default", rt_load_quote(loader, column->name),
+                     error->message);
 }
 
 static RtSource source_of(const xmlNode *element)

@@ -37,7 +37,8 @@ static void load_format(RtLoader *loader, RtInput *input, const xmlNode *element
     rt_allow(loader, element, format == RT_FORMAT_XML, "<namespace>", "to format=\"xml\"");
     rt_allow(loader, element, format != RT_FORMAT_XML, "encoding",
              "to other formats: XML declares its own");
-    rt_allow(loader, element, format != RT_FORMAT_WHOLE, "trim max-row", "to formats that have rows");
+    rt_allow(loader, element, format != RT_FORMAT_WHOLE, "trim max-row",
+             "to formats that have rows");
     rt_allow(loader, element, format == RT_FORMAT_WHOLE, "qualified", "to format=\"whole\"");
 
     input->format = format;

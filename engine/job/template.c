@@ -91,8 +91,9 @@ static size_t add_total(const Place *place, const RtToken *token, bool in_attrib
         rt_build_written(place->builder, total.column->shown, in_attribute, place->line);
 
     GArray *totals = place->scope->totals;
-    const char *key = rt_pool_printf(place->loader->scratch, "%zu %d %zu %p", place->scope->index,
-                                     total.function, total.input->index, (const void *)total.column);
+    const char *key =
+        rt_pool_printf(place->loader->scratch, "%zu %d %zu %p", place->scope->index, total.function,
+                       total.input->index, (const void *)total.column);
     if (!g_hash_table_contains(place->totals, key)) {
         g_hash_table_insert(place->totals, (char *)key, GUINT_TO_POINTER(totals->len));
         g_array_append_val(totals, total);
@@ -413,7 +414,8 @@ void rt_compile_template(RtLoader *loader)
     while (!loader->cell_paths->pdata[cell])
         cell++;
     RtBuilder builder = rt_build_document(loader, cell);
-    Place top = {&builder, loader, builder.record, rt_pool_table(loader->scratch), .line = rt_line(loader->template)};
+    Place top = {&builder, loader, builder.record, rt_pool_table(loader->scratch),
+                 .line = rt_line(loader->template)};
     size_t roots = xmlChildElementCount((xmlNode *)loader->template);
     if (roots == 0)
         rt_load_fail(loader, top.line, "the template is empty; put the document's root in it");

@@ -80,7 +80,11 @@ CASES = {
         "4,y",
         '<r><e c="9" d="8"/></r>',
     ),
-    "_input is the file's name": (["_input /r/e/@f", "A /r/e"], "1,2", '<r><e f="in.csv">1</e></r>'),
+    "_input is the file's name": (
+        ["_input /r/e/@f", "A /r/e"],
+        "1,2",
+        '<r><e f="in.csv">1</e></r>',
+    ),
 }
 
 

@@ -35,7 +35,9 @@ def template(body, columns="", writing="", after=""):
 
 
 def flat(kind, writing="", inside='<field name="A" size="3"/>', **others):
-    return job(others.pop("columns", ""), writing=f'format="{kind}" {writing}', inside=inside, **others)
+    return job(
+        others.pop("columns", ""), writing=f'format="{kind}" {writing}', inside=inside, **others
+    )
 
 
 def index(attributes, body):
@@ -202,7 +204,11 @@ OUTPUTS = [
     (pattern("a" * 256), 5, "the limit is 255 bytes"),
     (pattern("%d.xml"), 5, "use %f, %% or %@"),
     (pattern("{A.xml"), 5, "has no closing }"),
-    (pattern("{B}.xml"), 5, 'column "B" is not declared; add it to the <input> on line 2, or use A'),
+    (
+        pattern("{B}.xml"),
+        5,
+        'column "B" is not declared; add it to the <input> on line 2, or use A',
+    ),
     (pattern("{count()}.xml"), 5, "cannot hold totals"),
     (pattern("{now(%Q)}.xml"), 5, "unknown % code"),
     (job(inside='<column name="B"/>'), 6, 'column "B" is not declared'),
@@ -262,7 +268,11 @@ TEMPLATES = [
     (template('<r><e rt:split="A"/></r>'), 6, "go together"),
     (template('<r><e rt:split="A" rt:by=""/></r>'), 6, "go together"),
     (template('<r><e rt:split="A" rt:by=";"><f rt:each=""/></e></r>'), 6, "inside rt:split"),
-    (template('<r><e rt:split="A" rt:by=";"/></r>', '<column name="A" as="xml"/>'), 6, "plain text"),
+    (
+        template('<r><e rt:split="A" rt:by=";"/></r>', '<column name="A" as="xml"/>'),
+        6,
+        "plain text",
+    ),
     (template('<r><e rt:is="1"/></r>'), 6, "nothing to compare"),
     (template('<r><e rt:if="A" rt:unless="B"/></r>'), 6, "cannot share an element"),
     *[

@@ -62,7 +62,9 @@ def random_design(dice):
 def random_rows(dice, width):
     rows = [["1"] * width]
     for _ in range(dice.randint(0, 25)):
-        rows.append([dice.choice(["1", "2", "", NULL]) if dice.random() < 0.2 else v for v in rows[-1]])
+        rows.append(
+            [dice.choice(["1", "2", "", NULL]) if dice.random() < 0.2 else v for v in rows[-1]]
+        )
     return rows
 
 

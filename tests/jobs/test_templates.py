@@ -100,7 +100,11 @@ JOINED = {
     "a declared name is found further out": ("{CUR}", '<column name="CUR"/>', "EUR", "USD"),
     "and so is one that only the header has": ("{CUR}", "", "EUR", "USD"),
     "the innermost header beats an outer declaration": (
-        "{NAME}", '<column name="NAME" max-length="1" too-long="keep-left"/>', "ink", "pen"),
+        "{NAME}",
+        '<column name="NAME" max-length="1" too-long="keep-left"/>',
+        "ink",
+        "pen",
+    ),
 }
 
 
