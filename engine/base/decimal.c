@@ -157,9 +157,9 @@ static void append_short(GString *out, long units, size_t scale)
 
 static void append_long(GString *out, const mpz_t units, size_t scale)
 {
-    g_autofree char *digits = g_malloc(mpz_sizeinbase(units, 10) + 2);
+    g_autoptr(GString) digits = g_string_sized_new(mpz_sizeinbase(units, 10) + 2);
     bool negative = mpz_sgn(units) < 0;
-    append_digits(out, negative, rt_cell_of(mpz_get_str(digits, 10, units) + negative), scale);
+    append_digits(out, negative, rt_cell_of(mpz_get_str(digits->str, 10, units) + negative), scale);
 }
 
 static bool calculate_short(RtCell a, char operation, RtCell b, GString *out)

@@ -128,20 +128,29 @@ static bool try_out(RtExpression *expression, GError **error)
     return false;
 }
 
-RtExpression *rt_expression_new(const char *sql, GHashTable *params, RtSqlTypes types,
-                                GError **error)
+static bool set_up(RtExpression *expression, const char *sql, GHashTable *params, RtSqlTypes types,
+                   GError **error)
 {
-    g_autoptr(RtExpression) expression = g_new0(RtExpression, 1);
     g_auto(RtSqlText) rewritten;
-    if (!rt_sql_rewrite(sql, types, &rewritten, error) || !open_database(expression, error) ||
-        !compile(expression, sql, rewritten.text->str, error) ||
-        !bind_params(expression, rewritten.params, params, error) || !try_out(expression, error))
-        return NULL;
+    if (!rt_sql_rewrite(sql, types, &rewritten, error))
+        return false;
     expression->operand_count = rewritten.operands->len;
     expression->kinds = g_new0(RtOperandKind, expression->operand_count);
     for (guint i = 0; types.operands && i < expression->operand_count; i++)
         expression->kinds[i] = types.operands[i];
-    return g_steal_pointer(&expression);
+    return open_database(expression, error) &&
+           compile(expression, sql, rewritten.text->str, error) &&
+           bind_params(expression, rewritten.params, params, error) && try_out(expression, error);
+}
+
+RtExpression *rt_expression_new(const char *sql, GHashTable *params, RtSqlTypes types,
+                                GError **error)
+{
+    RtExpression *expression = g_new0(RtExpression, 1);
+    if (set_up(expression, sql, params, types, error))
+        return expression;
+    rt_expression_free(expression);
+    return NULL;
 }
 
 void rt_expression_free(RtExpression *expression)

@@ -7,7 +7,7 @@
 #include <time.h>
 
 enum {
-    LONGEST_DATE = 256,
+    LONGEST_DATE = 96,
     LONGEST_WRITTEN = 1024,
     TM_YEAR_ZERO = 1900,
     FIRST_FULL_YEAR = 1000,
@@ -231,18 +231,17 @@ static void append_iso(GString *out, const Moment *moment, RtType type)
                                ABS(time->tm_gmtoff) / 3600, ABS(time->tm_gmtoff) / 60 % 60);
 }
 
-/* Leaves `text` empty if the cell cannot be a date. */
-static void terminate(RtCell cell, char text[LONGEST_DATE])
+/* `text` is all zeros, and stays so if the cell cannot be a date. */
+static void copy_text(RtCell cell, char text[LONGEST_DATE])
 {
-    size_t size = cell.size < LONGEST_DATE && !memchr(cell.text, '\0', cell.size) ? cell.size : 0;
-    memcpy(text, cell.text, size);
-    text[size] = '\0';
+    if (cell.size < LONGEST_DATE && !memchr(cell.text, '\0', cell.size))
+        memcpy(text, cell.text, cell.size);
 }
 
 bool rt_typed_date(const RtRules *rules, RtCell *cell, GString *buffer, GError **error)
 {
-    char text[LONGEST_DATE];
-    terminate(*cell, text);
+    char text[LONGEST_DATE] = "";
+    copy_text(*cell, text);
     const char *format = rules->date_format;
     Moment moment;
     bool formatted = format && read_formatted(text, format, &moment);
@@ -284,8 +283,8 @@ static void append_own_codes(GString *out, const char *format, const Moment *mom
 
 bool rt_format_date(const char *format, RtCell *cell, GString *buffer, GError **error)
 {
-    char text[LONGEST_DATE];
-    terminate(*cell, text);
+    char text[LONGEST_DATE] = "";
+    copy_text(*cell, text);
     Moment moment;
     if (!read_iso(text, &moment))
         return rt_fail_value(error, *cell, "is not a date, which write-format needs");

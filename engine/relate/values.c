@@ -119,12 +119,13 @@ RtStage *rt_values_new(RtContext *context, RtCheck *check, RtStage *next)
         .steps = g_new(Step, input->columns->len + 1),
     };
 
-    g_autofree bool *for_where = g_new0(bool, job->columns->len + 1);
+    bool *for_where = g_new0(bool, job->columns->len + 1);
     if (input->where)
         mark_needs_of_where(input, for_where);
     add_steps(values, input, for_where, true);
     values->where_steps = values->step_count;
     add_steps(values, input, for_where, false);
+    g_free(for_where);
     if (!input->where)
         values->stage.row = values->step_count > 0 ? make_row : check_row;
     return &values->stage;

@@ -27,16 +27,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     g_autofree char *format = g_strndup(text, (size_t)(line_end - text));
     RtCell cell = {line_end + 1, (size_t)(text + size - line_end - 1)};
-    const RtRules rules[] = {
-        {RT_TYPE_DATE, .date_format = format},
-        {RT_TYPE_DATETIME, .date_format = format},
-        {RT_TYPE_BOOLEAN, .required = true},
-        {RT_TYPE_INTEGER, .decimal = ".", .thousands = " "},
-        {RT_TYPE_DECIMAL, .decimal = ".", .scale = -1},
-        {RT_TYPE_DECIMAL, .decimal = ",", .thousands = ".", .round = RT_ROUND_HALF_EVEN},
-        {RT_TYPE_DECIMAL, .decimal = ".", .scale = 2, .implied_scale = 3, .overpunch = true},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        try_rules(rules[i], cell);
+    try_rules((RtRules){RT_TYPE_DATE, .date_format = format}, cell);
+    try_rules((RtRules){RT_TYPE_DATETIME, .date_format = format}, cell);
+    try_rules((RtRules){RT_TYPE_BOOLEAN, .required = true}, cell);
+    try_rules((RtRules){RT_TYPE_INTEGER, .decimal = ".", .thousands = " "}, cell);
+    try_rules((RtRules){RT_TYPE_DECIMAL, .decimal = ".", .scale = -1}, cell);
+    try_rules(
+        (RtRules){RT_TYPE_DECIMAL, .decimal = ",", .thousands = ".", .round = RT_ROUND_HALF_EVEN},
+        cell);
+    try_rules((RtRules){RT_TYPE_DECIMAL, .decimal = ".", .scale = 2, .implied_scale = 3,
+                        .overpunch = true},
+              cell);
     return 0;
 }
