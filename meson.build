@@ -16,4 +16,5 @@ add_project_arguments(
 
 subdir('engine')
 subdir('fs')
+subdir('docs')
 subdir('tests')

@@ -30,4 +30,18 @@ engine = declare_dependency(
   dependencies: engine_dependencies,
 )
 
+# Only what rowtree.h declares is visible in it. The command needs more, and links the engine itself.
+librowtree = shared_library('rowtree',
+  link_whole: engine_library,
+  dependencies: engine_dependencies,
+  version: meson.project_version(),
+  install: true,
+)
+install_headers('rowtree.h')
+install_data(job_xsd, install_dir: get_option('datadir') / 'rowtree')
+import('pkgconfig').generate(librowtree,
+  description: 'Rows in, documents out',
+  requires: 'glib-2.0',
+)
+
 subdir('spark')

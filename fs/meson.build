@@ -2,6 +2,7 @@ fs_sources = []
 subdir('store')
 subdir('mount')
 subdir('cli')
+subdir('system')
 
 proton = dependency('libqpid-proton', required: get_option('pull'))
 if proton.found()

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Completes rowtree's commands and options. They are read from --help, so they are never out of date.
+
+_rowtree() {
+    local program=${1/#\~/$HOME} word=$2 choices
+    if [[ $word == -* ]]; then
+        choices=$("$program" "${COMP_WORDS[@]:1:COMP_CWORD > 1}" --help 2>/dev/null |
+            sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p')
+    elif ((COMP_CWORD == 1)); then
+        choices=$("$program" --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+).*/\1/p')
+    else
+        compopt -o default 2>/dev/null
+        return 0
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -F _rowtree rowtree
