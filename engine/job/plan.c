@@ -18,11 +18,11 @@ static void need_pass(GArray *passes, size_t document, const RtScope *scope, con
             return;
         }
     }
-    RtPass pass = {document, scope, input, scope->depth};
+    RtPass pass = {document, scope, input, scope->depth, scope};
     /* Rows that come instance by instance let a record be split between instances. */
     if (scope->depth == 0 && scope->children->len == 1 &&
         ((const RtScope *)scope->children->pdata[0])->input == scope->input) {
-        pass.scope = scope->children->pdata[0];
+        pass.order = scope->children->pdata[0];
     }
     g_array_append_val(passes, pass);
 }

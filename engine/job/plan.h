@@ -77,7 +77,8 @@ typedef struct RtPass {
     size_t document;
     const RtScope *scope;
     const RtInput *input;
-    size_t counts_from; /* this pass feeds the totals of the scopes at this depth and below */
+    size_t counts_from;   /* this pass feeds the totals of the scopes at this depth and below */
+    const RtScope *order; /* its rows come instance by instance of this: `scope`, or its child */
 } RtPass;
 
 struct RtPlan {

@@ -201,7 +201,7 @@ static void add_routes(Sorter *sorter, const RtPlan *plan)
     }
     for (guint i = 0; i < plan->passes->len; i++) {
         const RtPass *pass = &g_array_index(plan->passes, RtPass, i);
-        Route route = {pass, g_hash_table_lookup(group_of_scope, pass->scope)};
+        Route route = {pass, g_hash_table_lookup(group_of_scope, pass->order)};
         g_array_append_val(sorter->inputs[pass->input->index].routes, route);
     }
 }
