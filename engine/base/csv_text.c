@@ -50,3 +50,14 @@ void rt_csv_append_reject(GString *out, const RtReject *reject)
     rt_csv_append(out, reject->reason, true, ',');
     append_cell(out, reject->row, reject->row_size, true, '\n');
 }
+
+char *rt_status_message(const RtReport *report)
+{
+    GString *text = g_string_new("");
+    for (const char *const *warning = report->warnings; warning && *warning; warning++)
+        g_string_append_printf(text, "%s%s", text->len > 0 ? " | " : "", *warning);
+    if (report->filtered > 0)
+        g_string_append_printf(text, "%swhere left out %" PRIu64 " %s", text->len > 0 ? " | " : "",
+                               report->filtered, report->filtered == 1 ? "row" : "rows");
+    return g_string_free(text, FALSE);
+}

@@ -12,3 +12,5 @@ bool rt_csv_is_formula(const char *text, size_t size);
 void rt_csv_append(GString *out, const char *text, bool escape_formulas, char end);
 /* Appends a row under RT_REJECTS_HEADER. */
 void rt_csv_append_reject(GString *out, const RtReject *reject);
+/* The status message of a run that succeeded: its warnings, and what `where` left out. Free it. */
+char *rt_status_message(const RtReport *report);

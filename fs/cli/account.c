@@ -85,15 +85,14 @@ static bool add_status(const Table *table, const char *input, const RtReport *re
         return true;
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *finished = g_date_time_format(now, "%FT%TZ");
-    g_autofree char *warnings =
-        report->warnings ? g_strjoinv("; ", (char **)report->warnings) : NULL;
+    g_autofree char *message = failure ? g_strdup(failure->message) : rt_status_message(report);
     g_autofree char *name = g_utf8_make_valid(input, -1);
     g_autoptr(GString) row = g_string_new(NULL);
     rt_csv_append(row, name, true, ',');
     g_string_append_printf(row, "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s,",
                            failure ? "failed" : "done", report->rows, report->rejected,
                            failure ? 0 : report->documents, finished);
-    rt_csv_append(row, failure ? failure->message : warnings, true, '\n');
+    rt_csv_append(row, message, true, '\n');
     return add_row(table, row, error) && flush(table, error);
 }
 
