@@ -111,7 +111,9 @@ def test_sepa(mount):
     assert (m.state("z.csv"), m.documents()) == ("duplicate", {"z.xml": first})
     m.put("z.csv", export.replace(b"1.234,50", b"1,00"))
     assert m.documents()["z.xml"] == first
-    assert texts(parse(m.output / "z_1.xml"), "GrpHdr/CtrlSum") == ["12089.90"]
+    assert texts(parse(m.output / "z_1.xml"), "GrpHdr/CtrlSum") == [
+        "12090.90"
+    ]  # 1 + 89.90 + 12,000
 
 
 def test_sepa_schema_names_the_input_line(mount):
