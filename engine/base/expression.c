@@ -78,11 +78,11 @@ static bool has_bad_syntax(RtExpression *expression)
 }
 
 static bool compile(RtExpression *expression, const char *source, const char *rewritten,
-                    GError **error)
+                    bool is_condition, GError **error)
 {
     /* Only a condition refuses sum() and its like, which would see just one row. */
     if (prepare(expression, "SELECT 1 WHERE", rewritten) &&
-        prepare(expression, "SELECT", rewritten))
+        (is_condition || prepare(expression, "SELECT", rewritten)))
         return true;
     /* A message should quote what the job says. */
     if (has_bad_syntax(expression) &&
@@ -114,7 +114,7 @@ static bool step(RtExpression *expression, GError **error)
         return rt_fail(error, RT_ERROR_JOB,
                        "an expression cannot read the clock; use {now()} or a parameter");
     bool blames_job = code == SQLITE_MISMATCH || code == SQLITE_NOMEM;
-    return code == SQLITE_ROW ||
+    return code == SQLITE_ROW || code == SQLITE_DONE ||
            fail_in_sqlite(expression, blames_job ? RT_ERROR_JOB : RT_ERROR_DATA, error);
 }
 
@@ -139,7 +139,7 @@ static bool set_up(RtExpression *expression, const char *sql, GHashTable *params
     for (guint i = 0; types.operands && i < expression->operand_count; i++)
         expression->kinds[i] = types.operands[i];
     return open_database(expression, error) &&
-           compile(expression, sql, rewritten.text->str, error) &&
+           compile(expression, sql, rewritten.text->str, types.is_condition, error) &&
            bind_params(expression, rewritten.params, params, error) && try_out(expression, error);
 }
 
@@ -230,6 +230,6 @@ bool rt_expression_test(RtExpression *expression, const RtCell *operands, bool *
 {
     if (!run(expression, operands, error))
         return false;
-    *holds = sqlite3_column_double(expression->statement, 0) != 0;
+    *holds = sqlite3_data_count(expression->statement) > 0;
     return true;
 }

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     const RtOperandKind *operands; /* in the order of rt_expression_operands(); NULL: all text */
     bool has_decimals;             /* then 7 / 2 is 3.5, not SQLite's 3 */
+    bool is_condition;             /* for rt_expression_test(); AND and OR stop once they know */
 } RtSqlTypes;
 
 typedef struct {

@@ -19,7 +19,7 @@ static void return_string(sqlite3_context *call, GString *text)
 static bool read_float(RtCell text, double *number)
 {
     g_autofree char *copy = g_strndup(text.text, text.size);
-    if (text.size == 0 || strspn(copy, "0123456789+-.e") < text.size)
+    if (text.size == 0 || strspn(copy, "0123456789+-.eE") < text.size)
         return false;
     char *end;
     *number = g_ascii_strtod(copy, &end);
@@ -52,6 +52,22 @@ static int collate_numbers(G_GNUC_UNUSED void *data, int a_size, const void *a, 
     return compare_numbers((RtCell){a, (size_t)a_size}, (RtCell){b, (size_t)b_size});
 }
 
+static bool is_number(RtCell text)
+{
+    double number;
+    return rt_decimal_is_plain(text) || read_float(text, &number);
+}
+
+/* For text that may or may not hold numbers, such as "10" beside "9", or a date beside a year. */
+static int collate_numbers_or_text(G_GNUC_UNUSED void *data, int a_size, const void *a, int b_size,
+                                   const void *b)
+{
+    RtCell first = {a, (size_t)a_size};
+    RtCell second = {b, (size_t)b_size};
+    return is_number(first) && is_number(second) ? compare_numbers(first, second)
+                                                 : compare_bytes(first, second);
+}
+
 static RtCell truth_as_digit(RtCell text)
 {
     if (compare_bytes(text, rt_cell_of("true")) == 0)
@@ -64,6 +80,16 @@ static int collate_truths(G_GNUC_UNUSED void *data, int a_size, const void *a, i
 {
     return compare_bytes(truth_as_digit((RtCell){a, (size_t)a_size}),
                          truth_as_digit((RtCell){b, (size_t)b_size}));
+}
+
+static void refuse_unless_empty(sqlite3_context *call, RtCell text)
+{
+    if (text.size == 0)
+        return;
+    g_autofree char *shown = rt_quoted(text.text, text.size);
+    g_autofree char *message = g_strdup_printf(
+        "%s is not a number like 1234.50; correct it, or give its column type=\"decimal\"", shown);
+    sqlite3_result_error(call, message, -1);
 }
 
 /* False if the call has its result: NULL for no value, or an error. */
@@ -80,14 +106,17 @@ static bool take_exact(sqlite3_context *call, sqlite3_value *value, RtCell *numb
     *number = cell_of(value);
     if (rt_decimal_is_plain(*number))
         return true;
-    if (number->size > 0) {
-        g_autofree char *shown = rt_quoted(number->text, number->size);
-        g_autofree char *message = g_strdup_printf(
-            "%s is not a number like 1234.50; correct it, or give its column type=\"decimal\"",
-            shown);
-        sqlite3_result_error(call, message, -1);
-    }
+    refuse_unless_empty(call, *number);
     return false;
+}
+
+static void as_number(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    RtCell text = cell_of(values[0]);
+    if (is_number(text))
+        sqlite3_result_value(call, values[0]);
+    else
+        refuse_unless_empty(call, text);
 }
 
 static void calculate(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **values)
@@ -159,10 +188,14 @@ int rt_sql_add_functions(sqlite3 *database)
         {"decimal_mul", 2, calculate, "*"}, {"url_encode", 1, url_encode, NULL},
         {"number_abs", 1, absolute, NULL},  {"number_nullif", 2, null_if, NULL},
         {"number_min", -1, extreme, "<"},   {"number_max", -1, extreme, ">"},
+        {"as_number", 1, as_number, NULL},
     };
     int code = sqlite3_create_collation(database, "number", SQLITE_UTF8, NULL, collate_numbers);
     if (code == SQLITE_OK)
         code = sqlite3_create_collation(database, "truth", SQLITE_UTF8, NULL, collate_truths);
+    if (code == SQLITE_OK)
+        code = sqlite3_create_collation(database, "number_or_text", SQLITE_UTF8, NULL,
+                                        collate_numbers_or_text);
     for (size_t i = 0; i < G_N_ELEMENTS(functions) && code == SQLITE_OK; i++)
         code = sqlite3_create_function(database, functions[i].name, functions[i].arguments,
                                        SQLITE_UTF8 | SQLITE_DETERMINISTIC,

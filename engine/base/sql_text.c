@@ -13,6 +13,15 @@ typedef struct {
     size_t size;
 } Token;
 
+typedef enum { OTHER_TERM, UNTYPED, SURELY_NUMBER, SURELY_TEXT } TermKind;
+
+/* A term, and where it stands in the rewritten text. */
+typedef struct {
+    TermKind kind;
+    size_t start;
+    size_t end;
+} Term;
+
 typedef struct {
     const Token *at; /* there is an END before the first token and after the last */
     RtSqlTypes types;
@@ -231,7 +240,6 @@ static bool rewrite_call(Rewriter *rewriter, bool *has_number)
         return false;
     if (*has_number && is_one_of(name, " abs max min nullif "))
         g_string_insert(rewriter->sql->text, (gssize)start, "number_");
-    *has_number |= is_one_of(name, " decimal_add decimal_sub decimal_mul ");
     return true;
 }
 
@@ -242,20 +250,51 @@ static bool is_compared(const Token *before, const Token *after)
            is_one_of(after, " < <= > >= = == <> != is not in between ");
 }
 
-static bool rewrite_term(Rewriter *rewriter, bool listed, bool *has_number)
+/* Text operands and parameters that are used as numbers. SQLite alone would take "12,50" for 12,
+ * and rank "10" below "9". */
+
+static void surround(GString *text, const Term *term, const char *before, const char *after)
+{
+    g_string_insert(text, (gssize)term->end, after);
+    g_string_insert(text, (gssize)term->start, before);
+}
+
+static bool is_calculated_with(const Token *before, const Token *after)
+{
+    return !is_one_of(before, " || ") && !is_one_of(after, " || ") &&
+           (is_one_of(before, " + - * / % ") || is_one_of(after, " + - * / % "));
+}
+
+static void rank_against(GString *text, const Term *term, const Term *other)
+{
+    if (term->kind != UNTYPED || other->kind == SURELY_TEXT)
+        return;
+    if (other->kind == SURELY_NUMBER)
+        surround(text, term, "CAST(as_number(", ") AS TEXT) COLLATE number ");
+    else
+        surround(text, term, "CAST(", "AS TEXT) COLLATE number_or_text ");
+}
+
+static TermKind kind_of_call(const Token *name)
+{
+    return is_one_of(name, " decimal_add decimal_sub decimal_mul ") ? SURELY_NUMBER : OTHER_TERM;
+}
+
+static bool rewrite_term(Rewriter *rewriter, bool listed, Term *term, bool *has_number)
 {
     const Token *first = rewriter->at;
     GString *text = rewriter->sql->text;
-    size_t start = text->len;
     const char *collation = NULL;
     bool inside = false;
     bool sound = true;
+    *term = (Term){first->kind == STRING ? SURELY_TEXT : OTHER_TERM, .start = text->len};
 
     if (starts_number(first)) {
         inside = rewrite_number(rewriter, listed);
-        collation = "number";
+        term->kind = SURELY_NUMBER;
     } else if (first->kind == PARAM) {
         rewrite_param(rewriter);
+        term->kind = UNTYPED;
     } else if (is_one_of(first, " ( case ")) {
         sound = rewrite_group(rewriter, first->kind == SIGN ? " ) " : " end ", &inside);
     } else if (rewriter->types.has_decimals && is_one_of(first, " / ")) {
@@ -265,25 +304,47 @@ static bool rewrite_term(Rewriter *rewriter, bool listed, bool *has_number)
         copy_token(rewriter);
     } else if (is_one_of(first + 1, " ( ")) {
         sound = rewrite_call(rewriter, &inside);
+        term->kind = kind_of_call(first);
+        inside |= term->kind == SURELY_NUMBER;
     } else {
         RtOperandKind kind = rewrite_operand(rewriter);
         inside = kind == RT_OPERAND_NUMBER;
+        term->kind = kind == RT_OPERAND_TEXT ? UNTYPED : inside ? SURELY_NUMBER : OTHER_TERM;
         collation = kind == RT_OPERAND_BOOLEAN ? "truth" : NULL;
     }
     *has_number |= inside;
-    collation = inside ? "number" : collation;
+    if (term->kind == UNTYPED && is_calculated_with(first - 1, rewriter->at)) {
+        g_string_append(g_string_insert(text, (gssize)term->start, "as_number("), ") ");
+        term->kind = SURELY_NUMBER;
+    }
+    collation = inside || term->kind == SURELY_NUMBER ? "number" : collation;
     if (collation && !is_one_of(first - 1, " in ") && is_compared(first - 1, rewriter->at)) {
-        g_string_insert(text, (gssize)start, "CAST(");
+        g_string_insert(text, (gssize)term->start, "CAST(");
         g_string_append_printf(text, "AS TEXT) COLLATE %s ", collation);
     }
+    if (is_one_of(first - 1, " || ") || is_one_of(rewriter->at, " || collate "))
+        term->kind = SURELY_TEXT;
+    term->end = text->len;
     return sound;
 }
 
 static bool rewrite_terms(Rewriter *rewriter, const char *closer, bool listed, bool *has_number)
 {
-    while (rewriter->at->kind != END && !is_one_of(rewriter->at, closer))
-        if (!rewrite_term(rewriter, listed, has_number))
+    Term left = {.kind = OTHER_TERM};
+    while (rewriter->at->kind != END && !is_one_of(rewriter->at, closer)) {
+        static const char ranking[] = " < <= > >= between ";
+        const Token *first = rewriter->at;
+        Term term;
+        if (!rewrite_term(rewriter, listed, &term, has_number))
             return false;
+        if (is_one_of(first - 1, ranking)) {
+            rank_against(rewriter->sql->text, &term, &left);
+            rank_against(rewriter->sql->text, &left, &term);
+            left = (Term){.kind = OTHER_TERM};
+        } else if (!is_one_of(first, ranking) && !is_one_of(first, " not ")) {
+            left = term;
+        }
+    }
     return true;
 }
 

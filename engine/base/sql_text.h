@@ -2,7 +2,8 @@
  *
  * Columns and parameters become numbered variables. SQLite has no decimal type, so exact numbers
  * travel as text, which it would rank above every number. Wherever one is compared, it therefore
- * gets text affinity and the collation "number". */
+ * gets text affinity and the collation "number". Untyped text must be a number where it is
+ * calculated with, or ranked against one. */
 #pragma once
 
 #include "base/expression.h"

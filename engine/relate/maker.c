@@ -43,13 +43,13 @@ static RtOperandKind kind_of(RtType type)
     return type == RT_TYPE_BOOLEAN ? RT_OPERAND_BOOLEAN : RT_OPERAND_TEXT;
 }
 
-static bool compile(const RtMaker *maker, const RtSql *sql, RtType result,
+static bool compile(const RtMaker *maker, const RtSql *sql, RtSqlTypes types,
                     RtExpression **expression, GError **error)
 {
     if (*expression)
         return true;
     g_autofree RtOperandKind *kinds = g_new(RtOperandKind, sql->operands->len);
-    RtSqlTypes types = {kinds, result == RT_TYPE_DECIMAL};
+    types.operands = kinds;
     for (guint i = 0; i < sql->operands->len; i++) {
         const RtColumn *operand = rt_operand(sql, i);
         while (operand->source == RT_SOURCE_LOOKUP)
@@ -82,8 +82,9 @@ static bool compute(RtMaker *maker, const RtColumn *column, const RtRow *row, Rt
     if (!gather_operands(maker, column->sql, row))
         return true;
     RtExpression **expression = &maker->of_column[column->index];
+    RtSqlTypes types = {.has_decimals = column->rules.type == RT_TYPE_DECIMAL};
     RtResult result;
-    if (!compile(maker, column->sql, column->rules.type, expression, error) ||
+    if (!compile(maker, column->sql, types, expression, error) ||
         !rt_expression_value(*expression, (RtCell *)maker->operands->data, &result, error))
         return false;
     if (result.is_float && (rt_type_is_number(column->rules.type) || column->rules.summed))
@@ -101,7 +102,7 @@ bool rt_test_where(RtMaker *maker, const RtRow *row, bool *keeps, GError **error
     RtExpression **expression = &maker->of_input[row->input];
     *keeps = true;
     if (!gather_operands(maker, input->where, row) ||
-        (compile(maker, input->where, RT_TYPE_BOOLEAN, expression, error) &&
+        (compile(maker, input->where, (RtSqlTypes){.is_condition = true}, expression, error) &&
          rt_expression_test(*expression, (RtCell *)maker->operands->data, keeps, error)))
         return true;
     g_prefix_error(error, "where: ");

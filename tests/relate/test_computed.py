@@ -93,6 +93,15 @@ def test_where_compares_numbers_and_spares_the_rows_that_it_leaves_out(tmp_path)
     assert "left out 2 " in status["message"]
 
 
+def test_where_drops_no_row_for_a_number_that_it_cannot_read(tmp_path):
+    options = """where="kind = 'sale' AND amount &lt; :least + 90" on-error="reject" """
+    data = "kind;amount\nsale;99\nsale;12,50\nnote;see below\nsale;100\n"
+    done = convert(tmp_path, job("", each("{amount}"), options), data)
+    assert texts(done) == ["99"]
+    assert [r["line"] for r in done.rejects] == ["3"]
+    assert '"12,50" is not a number' in done.messages
+
+
 def test_input_names_each_rows_file(tmp_path):
     write(tmp_path / "b&c.csv", "v\n2\n")
     done = convert(tmp_path, job("", each("{v} {_input}")), "v\n1\n", "b&c.csv", "--merge")

@@ -17,6 +17,10 @@ static const struct {
     {"paid", RT_OPERAND_BOOLEAN, "true"},
     {"zip", RT_OPERAND_TEXT, "01234"},
     {"quantity", RT_OPERAND_TEXT, "10"},
+    {"stock", RT_OPERAND_TEXT, "9"},
+    {"german", RT_OPERAND_TEXT, "12,50"},
+    {"day", RT_OPERAND_TEXT, "2026-12-24"},
+    {"nothing", RT_OPERAND_TEXT, ""},
     {"order", RT_OPERAND_TEXT, "'; DROP TABLE x; --"},
     {"ship \"to\"", RT_OPERAND_TEXT, "São Paulo/1+1"},
     {"products.name", RT_OPERAND_TEXT, "Chai"},
@@ -44,7 +48,7 @@ static char *evaluate(const char *sql)
         ck_assert_msg(cells[i].text, "%s names %s", sql, names[i]);
     }
     g_autoptr(RtExpression) expression =
-        rt_expression_new(sql, params, (RtSqlTypes){kinds, false}, &error);
+        rt_expression_new(sql, params, (RtSqlTypes){.operands = kinds}, &error);
     RtResult result;
     if (!expression || !rt_expression_value(expression, cells, &result, &error))
         return g_strconcat("!", error->message, NULL);
@@ -80,6 +84,10 @@ static const char *const values[][2] = {
     {"date('2026-12-24', '+' || count || ' days')", "2027-01-05"},
     {"x'41'", "A"},
     {":limit", "100"},
+    {"quantity * stock - :limit", "-10"},
+    {"nothing * 2", "NULL"},
+    {"nothing > 5", "NULL"},
+    {"'+' || german", "+12,50"},
 };
 
 START_TEST(an_expression_has_its_value)
@@ -109,6 +117,12 @@ static const char *const truths[] = {
     "CASE WHEN paid THEN price END < 10",
     "CASE cost WHEN 10 THEN 1 END",
     "quantity > 9 AND quantity IN (10, 11)",
+    "stock < quantity AND quantity >= stock AND stock < :limit AND :limit > stock",
+    "quantity BETWEEN stock AND :limit AND stock NOT BETWEEN quantity AND :limit",
+    "stock + 1 > stock AND (stock + 1) > stock AND stock < quantity * 1 AND (quantity*20) > :limit",
+    "quantity > length(zip) AND length(zip) < quantity AND quantity > (9)",
+    "quantity < '9' AND '9' > quantity AND quantity < stock COLLATE binary",
+    "day > :limit AND day < date(day, '+' || count || ' days') AND day <> 5",
     "zip <> '1234' AND substr(zip, 1, 2) <> '1'",
     "length(zip) IN (4, 5) AND round(price) IN (10.0)",
     "blank IS NULL AND price IS NOT NULL",
@@ -145,6 +159,12 @@ static const char *const refusals[][2] = {
     {"CASE WHEN paid THEN date() END", "clock"},
     {"decimal_mul(price, 1 - debt)", "floating-point"},
     {"decimal_add(products.name, 1)", "\"Chai\" is not a number"},
+    {"german * 2", "\"12,50\" is not a number"},
+    {"1 - german", "\"12,50\" is not a number"},
+    {"german < 100", "\"12,50\" is not a number"},
+    {"price >= german", "\"12,50\" is not a number"},
+    {"german NOT BETWEEN 1 AND 2", "\"12,50\" is not a number"},
+    {"day > 20260101", "\"2026-12-24\" is not a number"},
     {"x'ff'", "not UTF-8"},
 };
 
