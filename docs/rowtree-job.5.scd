@@ -127,6 +127,11 @@ declared. Declare a column to give it options.
 	decimal\_add, decimal\_sub and decimal\_mul are exact, and url\_encode escapes
 	text for a URL. A decimal column refuses a floating-point result.
 
+	An untyped value that is calculated with, or ranked against a number, must
+	be a number like 1234.50 or the row is bad; an empty one is NULL. Two untyped
+	values rank as numbers if both are, and else as text. Dividing whole numbers
+	drops the remainder, unless the result or an operand has type decimal.
+
 *as* = text | xml | cdata
 	Text is escaped. With xml the value is markup already, and the row is bad
 	unless it is well-formed. Entities beyond XML's five need a *<doctype>*.
@@ -414,7 +419,8 @@ A fixed-width field has:
 
 *pad*, *align* = left | right | center
 	The character that fills it, a space by default, and where the value stands.
-	Zeros go after a sign.
+	Zeros go after a sign. A number that is padded with zeros must be aligned
+	right, in input too.
 
 *too-long* = error | keep-left | keep-right | keep-middle | keep-all
 	A longer value makes the row bad, is cut, or is written whole and shifts the
@@ -465,8 +471,9 @@ that holds its columns. A line starts with its kind's *tag*.
 ```
 
 A kind with *row*="true" makes rows, and the values of other kinds carry down to
-them. A column with *equals*, which is {count()} or {sum(_COLUMN_)}, is a control
-total. If it is missing or wrong, the run fails.
+them. A record with no row after it makes a row of its own, if the output takes
+any of its values. A column with *equals*, which is {count()} or
+{sum(_COLUMN_)}, is a control total. If it is missing or wrong, the run fails.
 
 ## XML input
 

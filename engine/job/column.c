@@ -142,6 +142,8 @@ static void load_layout(RtLoader *loader, const xmlNode *element, RtColumn *colu
     if (rt_is_element(input, "record"))
         input = input->parent;
     column->layout = rt_get_layout(loader, element, rt_get_layout(loader, input, column->layout));
+    if (column->layout.size > 0)
+        rt_check_zero_padding(loader, element, &column->layout, column->rules.type);
     /* With no size of its own, a column reads the field of the earlier one with its name. */
     if (rt_first_mention(loader, element->parent, column->name) && column->layout.size == 0)
         rt_load_fail(loader, column->line, "column %s has no size; give its width as size=\"…\"",

@@ -51,14 +51,12 @@ static void load_field(RtLoader *loader, const xmlNode *element)
         rt_load_fail(loader, line, "the output has too many fields; the limit is 16,384");
 
     const char *name = rt_get_text(loader, element, "name", NULL);
-    if (name) {
-        need_encodable(loader, element, "name", output->header ? name : NULL);
-        add_field(loader, name, rt_find_column(loader, first, name, RT_FIND_OWN, line), layout);
-    } else {
-        rt_allow(loader, loader->output, rt_input_has_names(first), "<other-fields>",
-                 "when the first input is CSV with a header");
-        add_field(loader, NULL, NULL, layout);
-    }
+    need_encodable(loader, element, "name", output->header ? name : NULL);
+    rt_allow(loader, loader->output, name || rt_input_has_names(first), "<other-fields>",
+             "when the first input is CSV with a header");
+    const RtColumn *column = name ? rt_find_column(loader, first, name, RT_FIND_OWN, line) : NULL;
+    rt_check_zero_padding(loader, element, &layout, column ? column->rules.type : RT_TYPE_TEXT);
+    add_field(loader, name, column, layout);
 }
 
 /* Each name that the job has for a column of the first input, then the file's other columns. */

@@ -61,6 +61,59 @@ static bool is_resumable(const RtLoader *loader)
     return !output->plan || (!output->plan->has_totals && rt_plan_streams(output->plan));
 }
 
+static void mark_output(RtJob *job, const RtColumn *column)
+{
+    if (column)
+        ((RtColumn *)job->columns->pdata[column->index])->is_output = true;
+}
+
+static void mark_what_is_output(RtJob *job)
+{
+    const RtOutput *output = &job->output;
+    for (guint i = 0; output->fields && i < output->fields->len; i++)
+        mark_output(job, g_array_index(output->fields, RtField, i).column);
+    for (guint i = 0; i < output->record_keys->len; i++)
+        mark_output(job, output->record_keys->pdata[i]);
+    for (guint i = job->columns->len; i-- > 0;) {
+        RtColumn *column = job->columns->pdata[i];
+        column->is_output |= column->in_content || column->in_attribute;
+        if (!column->is_output)
+            continue;
+        mark_output(job, column->twin);
+        mark_output(job, column->nearer);
+        for (guint j = 0; column->sql && j < column->sql->operands->len; j++)
+            mark_output(job, g_array_index(column->sql->operands, RtOperand, j).column);
+    }
+}
+
+static bool is_put_to_use(const RtJob *job, const RtInput *input)
+{
+    const RtPlan *plan = job->output.plan;
+    for (guint i = 0; plan && i < plan->passes->len; i++)
+        if (rt_input_is_within(g_array_index(plan->passes, RtPass, i).input, input))
+            return true;
+    for (guint i = 0; i < job->columns->len; i++) {
+        const RtColumn *column = job->columns->pdata[i];
+        if (column->twin && rt_input_is_within(column->twin->input, input) &&
+            !rt_input_is_within(column->input, input))
+            return true;
+    }
+    return input->required;
+}
+
+static void warn_of_idle_inputs(RtLoader *loader)
+{
+    for (guint i = 1; i < loader->job->inputs->len; i++) {
+        const RtInput *input = loader->job->inputs->pdata[i];
+        if (!is_put_to_use(loader->job, input))
+            rt_load_warn(loader, input->line,
+                         rt_pool_printf(loader->scratch,
+                                        "nothing of this input is written; name a column of it in "
+                                        "the output, as %s.COLUMN, or remove it",
+                                        input->info.name));
+    }
+}
+
 /* `element` is <output> or <index>. */
 static void load_output(RtLoader *loader, const xmlNode *element)
 {
@@ -76,6 +129,8 @@ static void load_output(RtLoader *loader, const xmlNode *element)
     if (rt_load_failed(loader))
         return;
     rt_order_columns(loader);
+    mark_what_is_output(job);
+    warn_of_idle_inputs(loader);
     job->groups_anywhere &= has_groups(&job->output);
     job->info.warnings = (const char *const *)loader->warnings->pdata;
 }

@@ -108,6 +108,8 @@ void rt_get_delimiters(RtLoader *loader, const xmlNode *element, char *separator
 void rt_get_marks(RtLoader *loader, const xmlNode *element, const char **decimal,
                   const char **thousands);
 RtLayout rt_get_layout(RtLoader *loader, const xmlNode *element, RtLayout fallback);
+void rt_check_zero_padding(RtLoader *loader, const xmlNode *element, const RtLayout *layout,
+                           RtType type);
 /* Adds the element's <namespace>s to `uris`, and the new ones to `order` unless that is NULL. */
 void rt_get_namespaces(RtLoader *loader, const xmlNode *element, GHashTable *uris,
                        GPtrArray *order);

@@ -1,6 +1,7 @@
 /* Attributes that inputs and outputs word alike. */
 #include "job/loader.h"
 #include "job/path.h"
+#include "job/typed.h"
 
 enum { WIDEST_FIELD = 16 << 20 };
 
@@ -59,6 +60,20 @@ RtLayout rt_get_layout(RtLoader *loader, const xmlNode *element, RtLayout fallba
         .pad = rt_get_text(loader, element, "pad", fallback.pad ? fallback.pad : " "),
         .align = rt_get_choice(element, "align", "left right center", fallback.align),
     };
+}
+
+void rt_check_zero_padding(RtLoader *loader, const xmlNode *element, const RtLayout *layout,
+                           RtType type)
+{
+    if (layout->pad[0] != '0' || layout->align == RT_ALIGN_RIGHT)
+        return;
+    if (rt_type_is_number(type))
+        rt_load_fail(loader, rt_line(element),
+                     "zeros after a number would make it another one; add align=\"right\"");
+    else if (!rt_peek(element, "align"))
+        rt_load_warn(loader, rt_line(element),
+                     "pad=\"0\" stands after the value, so 12 and 120 look the same; add "
+                     "align=\"right\", or align=\"left\" if that is meant");
 }
 
 static const char *fault_of_namespace(const char *prefix, const char *uri)

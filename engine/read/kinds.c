@@ -46,7 +46,7 @@ static const RtColumn *column_of(const Kind *kind, guint i)
 static bool shows_a_column(const Kind *kind)
 {
     for (guint i = 0; i < kind->kind->columns->len; i++)
-        if (column_of(kind, i)->in_content || column_of(kind, i)->in_attribute)
+        if (column_of(kind, i)->is_output)
             return true;
     return false;
 }

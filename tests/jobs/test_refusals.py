@@ -321,7 +321,24 @@ LIMITS = [
     ),
 ]
 
-CASES = GRAMMAR + PARAMETERS + INPUTS + COLUMNS + PATHS + OUTPUTS + TEMPLATES + LIMITS
+PADDING = [
+    (
+        job('<column name="A" size="6" pad="0" implied-scale="2"/>', 'format="fixed"'),
+        3,
+        "zeros after a number",
+    ),
+    (
+        flat(
+            "fixed",
+            inside='<field name="A" size="6" pad="0" align="center"/>',
+            columns='<column name="A" type="integer"/>',
+        ),
+        6,
+        'another one; add align="right"',
+    ),
+]
+
+CASES = GRAMMAR + PADDING + PARAMETERS + INPUTS + COLUMNS + PATHS + OUTPUTS + TEMPLATES + LIMITS
 
 
 def refusal(folder, text, *words):
@@ -366,3 +383,21 @@ def test_missing_job(tmp_path):
     done = rowtree("check", "none.xml", cwd=tmp_path)
     assert done.returncode == 2
     assert done.stderr == b"none.xml: the job cannot be read: No such file or directory\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (flat("fixed", inside='<field name="A" size="3" pad="0"/>'), "6: warning: pad="),
+        (flat("fixed", inside='<field name="A" size="3" pad="0" align="left"/>'), None),
+        (template("<r>{A}</r>"), "4: warning: nothing of this input is written"),
+        (template("<r>{lines.A}</r>"), None),
+        (template("<r>{count(lines.*)}</r>"), None),
+        (template("<r>{A}</r>").replace('on="K"', 'on="K" required="true"'), None),
+    ],
+)
+def test_what_is_likely_a_slip_loads_with_a_warning(tmp_path, text, warning):
+    write(tmp_path / "job.xml", text)
+    done = rowtree("check", "job.xml", cwd=tmp_path)
+    assert done.returncode == 0
+    assert done.stderr.decode().startswith(f"job.xml:{warning}") if warning else not done.stderr

@@ -120,6 +120,13 @@ def test_a_header_may_hold_the_count(orders):
     assert_fails(orders("Da H1 Db", records), 'header record "H"')
 
 
+def test_a_trailers_own_value_is_written_not_lost(orders):
+    records = """<record tag="D" row="true"><column name="item" {size}/></record>
+      <record tag="T"><column name="n" equals="{{count()}}" {size}/>
+        <column name="note" {size}/></record>"""
+    assert rows(orders("Da T1x", records)) == [["a", NULL], [NULL, "x"]]
+
+
 @pytest.mark.parametrize(
     ("attributes", "letters"),
     [
