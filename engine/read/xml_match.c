@@ -7,6 +7,7 @@
 typedef struct {
     const RtColumn *column;
     uint64_t line;
+    size_t depth;
     RtXmlValue value;
 } Capture;
 
@@ -14,7 +15,7 @@ typedef struct {
 typedef struct {
     size_t first_match; /* among `matches` */
     size_t first_capture;
-    const RtXmlNode *level; /* the match by which it begins a level, or NULL */
+    RtXmlNode *level; /* the match by which it begins a level, or NULL */
 } Element;
 
 struct RtXmlMatcher {
@@ -136,6 +137,7 @@ static bool begin_values(RtXmlMatcher *self, const RtXmlNode *node, const RtXmlT
         }
         capture->column = column;
         capture->line = line;
+        capture->depth = self->depth;
         rt_xml_value_begin(&capture->value, column->as == RT_AS_XML, self->rows->input->trim);
     }
     return true;
@@ -182,6 +184,20 @@ static void warn_of_lookalikes(RtXmlMatcher *self)
     }
 }
 
+/* So is a misspelt step on the way to the key, which leaves no rows or only their parents'. */
+static void warn_of_strangers(RtXmlMatcher *self)
+{
+    for (guint i = 1; i < self->nodes->len; i++) {
+        const RtXmlNode *node = self->nodes->pdata[i];
+        const xmlChar *stranger = node->parent->stranger;
+        if (!node->begins_level || node->seen || node->lookalike_line || !stranger)
+            continue;
+        g_autofree char *name = rt_quoted((const char *)stranger, (size_t)xmlStrlen(stranger));
+        rt_warn(self->rows->context, self->rows->file, node->parent->stranger_line,
+                "the step \"%s\" matched nothing; the element here is %s", node->shown, name);
+    }
+}
+
 static bool values_fit(RtXmlMatcher *self)
 {
     for (size_t i = 0; i < self->capture_count; i++)
@@ -221,6 +237,11 @@ bool rt_xml_match_open(RtXmlMatcher *self, const RtXmlTag *tag, uint64_t line)
     Element *element = &self->elements[++self->depth];
     *element = (Element){self->match_count, self->capture_count, NULL};
     find_matches(self, element, tag, line);
+    RtXmlNode *above = element[-1].level;
+    if (self->match_count == element->first_match && above && !above->stranger) {
+        above->stranger = tag->name.local;
+        above->stranger_line = line;
+    }
     if (element->level)
         rt_xml_rows_open(self->table, element->level->level, line);
     else if (self->depth == 1)
@@ -246,15 +267,22 @@ bool rt_xml_match_close(RtXmlMatcher *self, const xmlChar *prefix, const xmlChar
     }
     self->capture_count = element->first_capture;
     self->match_count = element->first_match;
-    if (self->depth == 0)
+    if (self->depth == 0) {
         warn_of_lookalikes(self);
+        warn_of_strangers(self);
+    }
     return !element->level || rt_xml_rows_close(self->table, element->level->level);
 }
 
+/* Text belongs to the innermost element that a column reads, and to any markup around it. */
 bool rt_xml_match_text(RtXmlMatcher *self, RtCell text)
 {
-    for (size_t i = 0; i < self->capture_count; i++)
-        rt_xml_value_text(&self->captures[i].value, text);
+    for (size_t i = 0; i < self->capture_count; i++) {
+        Capture *capture = &self->captures[i];
+        if (capture->value.is_markup ||
+            capture->depth == self->captures[self->capture_count - 1].depth)
+            rt_xml_value_text(&capture->value, text);
+    }
     return values_fit(self);
 }
 

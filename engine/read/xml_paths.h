@@ -31,6 +31,8 @@ struct RtXmlNode {
     bool seen;
     uint64_t lookalike_line; /* of a node that differs only in its namespace */
     const xmlChar *lookalike_uri;
+    const xmlChar *stranger; /* the first child element that is on no path; of a level only */
+    uint64_t stranger_line;
 };
 
 /* All the nodes, parents first. The first stands for the document: the roots are its children. */

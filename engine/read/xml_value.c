@@ -150,10 +150,10 @@ void rt_xml_value_close(RtXmlValue *value, const xmlChar *prefix, const xmlChar 
            g_array_index(bindings, Declared, bindings->len - 1).depth == value->depth)
         g_array_set_size(bindings, bindings->len - 1);
     value->depth--;
+    drop_indentation(value);
     if (!value->is_markup)
         return;
 
-    drop_indentation(value);
     if (value->tag_is_open) {
         g_string_append(out, "/>");
     } else {
@@ -169,7 +169,7 @@ void rt_xml_value_text(RtXmlValue *value, RtCell text)
     if (value->is_markup && text.size > 0) {
         end_start_tag(value);
         rt_xml_append_escaped(value->text, text, false);
-    } else if (value->depth == 0) {
+    } else {
         g_string_append_len(value->text, text.text, (gssize)text.size);
     }
 }

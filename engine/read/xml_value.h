@@ -1,5 +1,5 @@
-/* Gathers one element's value as the parser goes through it: its own text or, as markup, all of
- * its content. */
+/* Gathers one element's value as the parser goes through it: its text or, as markup, all of its
+ * content. */
 #pragma once
 
 #include "read/xml_paths.h"

@@ -51,7 +51,16 @@ CASES = {
         "<r><a> x </a><a>\n  y\n</a><a>&lt;&#233;<!--c--><![CDATA[&\r\n.]]></a></r>",
         [[" x "], ["y"], ["<é&\n."]],
     ),
-    "own text only": (columns("/r/a*"), "<r><a>x<b>y</b></a><a>\n <b/>\n</a></r>", [["x"], [""]]),
+    "text inside": (
+        columns("/r/a*"),
+        "<r><a>x <b>y</b> z</a><a>\n <b/>\n</a><a>\n <b>y</b>\n <b>z</b>\n</a></r>",
+        [["x y z"], [""], ["yz"]],
+    ),
+    "but not another column's": (
+        columns("/r/a*", "/r/a/b", "/r/a/c/@n"),
+        '<r><a>1<b>2<i>3</i></b>4<c n="n">5</c></a></r>',
+        [["145", "23", "n"]],
+    ),
     "nil": (columns("/r/a*", "/r/a/@n"), f'<r {XSI}><a i:nil="true" n="1"/></r>', [[NULL, "1"]]),
     "markup": (
         columns("/r/o/@id*", "/r/o/m!"),
@@ -240,3 +249,12 @@ def test_csv_to_xml_and_back(tmp_path):
     write(tmp_path / "doc.xml", convert(tmp_path, there, data.getvalue()).text)
     back = rowtree("convert", "--reverse", "job.xml", "doc.xml", cwd=tmp_path)
     assert parse_csv(back.stdout.decode()) == expected, back.stderr
+
+
+def test_a_misspelt_step_gets_a_warning(tmp_path):
+    done = read_xml(tmp_path, ORDERS, '<r>\n<O id="1"><l>a</l></O></r>')
+    assert rows(done) == []
+    assert (
+        'in.csv:2: warning: the step "o" matched nothing; the element here is "O"' in done.messages
+    )
+    assert read_xml(tmp_path, ORDERS, "<r><note>N</note></r>").messages == ""
