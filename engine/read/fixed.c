@@ -61,11 +61,15 @@ static bool may_end_in_spaces(const RtColumn *column)
            !column->rules.implied_scale && !column->rules.overpunch;
 }
 
+static bool has_line_ends(const RtInput *input)
+{
+    return !input->newline || *input->newline;
+}
+
 /* Fills `fields`. Returns what is wrong with the line, to be freed, or NULL. */
 static char *split(FixedReader *self, const RtFixedShape *shape, RtCell line, const char **name)
 {
     const RtInput *input = self->rows.input;
-    bool has_line_ends = !input->newline || *input->newline;
     if (self->numbers->len < line.size + RT_SLACK)
         g_string_set_size(self->numbers, line.size + RT_SLACK);
 
@@ -79,8 +83,8 @@ static char *split(FixedReader *self, const RtFixedShape *shape, RtCell line, co
         if (span.width > width)
             return g_strdup("a character lies across the end of this field; check the sizes, "
                             "and <input>'s width and encoding");
-        if (span.width < width &&
-            (!has_line_ends || (!may_end_in_spaces(column) && rt_trim_spaces(field).size > 0)))
+        if (span.width < width && (!has_line_ends(input) ||
+                                   (!may_end_in_spaces(column) && rt_trim_spaces(field).size > 0)))
             return g_strdup_printf("the row ends after %zu of this field's %zu places; check that "
                                    "the row is whole, and the sizes",
                                    span.width, width);
@@ -114,6 +118,13 @@ static bool take_fields(FixedReader *self, const RtFixedShape *shape, RtCell lin
     return rt_reject(rows->context, &rows->row, column, "%s", fault) && rt_rows_pass(rows);
 }
 
+/* Printers' files have form feeds between their pages, and DOS ends a file with Ctrl-Z. */
+static bool is_blank(RtCell line)
+{
+    RtCell text = rt_trim_spaces(line);
+    return text.size == 0 || (text.size == 1 && (*text.text == '\f' || *text.text == '\x1A'));
+}
+
 static bool take_line(void *data, const char *text, size_t size)
 {
     FixedReader *self = data;
@@ -125,8 +136,12 @@ static bool take_line(void *data, const char *text, size_t size)
     rt_rows_begin(rows, self->line++, line, grade == RT_TEXT_CLEAN);
     if (grade == RT_TEXT_BROKEN)
         return rt_stop_undecodable(rows->context, rows->input, rows->origin);
-    if (rt_trim_spaces(line).size == 0)
+    if (is_blank(line))
         return true;
+    if (!has_line_ends(rows->input) && (*text == '\n' || *text == '\r'))
+        return rt_stop_at(rows->context, rows->origin, NULL,
+                          "the row starts with a line end, which would shift every later field; "
+                          "remove newline=\"none\", or check the sizes");
     if (self->awaits_header) {
         self->awaits_header = false;
         return true;

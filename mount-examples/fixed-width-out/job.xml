@@ -1,6 +1,6 @@
 <job version="1">
   <input>
-    <column name="ID"/>
+    <column name="ID" type="integer"/>
     <column name="NAME"/>
     <column name="BALANCE" type="decimal" scale="2"/>
   </input>

@@ -17,6 +17,7 @@ def fixed(folder, attributes, children, data):
     [
         ("", "Köln00042\r\nab  -0005\n\n x  000.5", [["Köln", "42"], ["ab", "-5"], ["x", "0.5"]]),
         ("", "ab  00000   \nab\n", [["ab", "0"], ["ab", ""]]),
+        ("", "a   00001\r\n\f\r\nb   00002\r\n\x1a", [["a", "1"], ["b", "2"]]),
         ('trim="false"', " a  00001\n", [[" a", "1"]]),
         ('null-text="-"', "-   00001\n", [[NULL, "1"]]),
         ('header="true"', "a   0000b\nx   00001\n", [["x", "1"]]),
@@ -29,6 +30,11 @@ def fixed(folder, attributes, children, data):
 )
 def test_fields_lose_their_padding(tmp_path, attributes, data, expected):
     assert rows(fixed(tmp_path, attributes, NAME_AND_NUMBER, data)) == expected
+
+
+def test_lines_are_not_misread_as_rows_with_no_ends(tmp_path):
+    done = fixed(tmp_path, 'newline="none" on-error="reject"', NAME_AND_NUMBER, "a   00001\n" * 9)
+    assert_fails(done, "in.csv:2: the row starts with a line end")
 
 
 def test_amounts_as_cobol_writes_them(tmp_path):
