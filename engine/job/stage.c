@@ -37,9 +37,27 @@ void rt_context_clear(RtContext *context)
 {
     g_free((char *)context->scratch_folder);
     g_ptr_array_unref(context->warnings);
+    g_free(context->others);
     g_date_time_unref(context->started);
     g_clear_pointer(&context->digest, g_checksum_free);
     g_clear_error((GError **)&context->report.error);
+}
+
+void rt_context_note_others(RtContext *context, const RtCell *names, size_t count)
+{
+    if (context->others)
+        return;
+    size_t size = sizeof(RtOthers) + count * sizeof(RtCell);
+    for (size_t i = 0; i < count; i++)
+        size += names[i].size;
+    context->others = g_malloc(size);
+    RtCell *copies = (RtCell *)(context->others + 1);
+    char *text = (char *)(copies + count);
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = (RtCell){text, names[i].size};
+        text = mempcpy(text, names[i].text, names[i].size);
+    }
+    *context->others = (RtOthers){.count = count, .names = copies};
 }
 
 static void keep_first_cause(RtContext *context, GError *error)

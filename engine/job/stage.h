@@ -18,6 +18,7 @@ typedef struct {
     bool skipping;          /* rt_run_skip() is on: bad rows go unreported */
     bool skipped_rows;      /* and it has dropped some */
     const char *input_name; /* the first input's first file */
+    RtOthers *others;       /* that file's, without cells: for the header over no rows; or NULL */
     GDateTime *started;     /* {now()} */
     GChecksum *digest;      /* of the job and its inputs' bytes, if it uses {id()} */
 } RtContext;
@@ -31,6 +32,9 @@ static inline bool rt_job_sorts(const RtJob *job)
 void rt_context_init(RtContext *context, const RtJob *job, RtSink *sink,
                      const char *scratch_folder);
 void rt_context_clear(RtContext *context);
+
+/* Keeps a copy of the names, if they are the run's first. */
+void rt_context_note_others(RtContext *context, const RtCell *names, size_t count);
 
 /* Fails the run whatever on-error says, and takes the error. */
 bool rt_stop(RtContext *context, GError *error);

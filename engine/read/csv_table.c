@@ -82,6 +82,7 @@ static void find_others(RtTable *table, const Shape *shape)
             table->other_names[table->other_count++] = table->header[field];
         }
     }
+    rt_context_note_others(table->rows->context, table->other_names, table->other_count);
 }
 
 RtTable *rt_table_new_under(RtRows *rows, const RtCsvRow *header, GArray *places)

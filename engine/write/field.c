@@ -337,7 +337,7 @@ void rt_flat_append_row(RtFlat *flat, const RtRow *row, GString *out)
     end_row(flat, start, out);
 }
 
-void rt_flat_append_header(RtFlat *flat, const RtRow *row, GString *out)
+void rt_flat_append_header(RtFlat *flat, const RtOthers *others, GString *out)
 {
     const GArray *fields = flat->output->fields;
     size_t start = out->len;
@@ -345,10 +345,10 @@ void rt_flat_append_header(RtFlat *flat, const RtRow *row, GString *out)
     for (guint i = 0; i < fields->len; i++) {
         const RtField *field = &g_array_index(fields, RtField, i);
         RtLayout layout = rt_flat_heading(field);
-        size_t count = field->column ? 1 : row ? row->others.count : 0;
+        size_t count = field->column ? 1 : others ? others->count : 0;
         for (size_t n = 0; n < count; n++, written++)
             put_field(flat, &layout, false,
-                      field->column ? rt_cell_of(field->name) : row->others.names[n], false, out);
+                      field->column ? rt_cell_of(field->name) : others->names[n], false, out);
     }
     if (written > 0)
         end_row(flat, start, out);

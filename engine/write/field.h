@@ -87,7 +87,6 @@ RtCell rt_flat_kept(RtFlat *flat, const RtLayout *layout, RtCell value);
 /* The layout of a field's name in the header. */
 RtLayout rt_flat_heading(const RtField *field);
 
-/* Appends the row, or the header that goes with it, and the row separator. For a header, `row`
- * gives the names of the other fields, and may be NULL. */
+/* Appends the row, or the header that goes with it, and the row separator. `others` may be NULL. */
 void rt_flat_append_row(RtFlat *flat, const RtRow *row, GString *out);
-void rt_flat_append_header(RtFlat *flat, const RtRow *row, GString *out);
+void rt_flat_append_header(RtFlat *flat, const RtOthers *others, GString *out);

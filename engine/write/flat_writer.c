@@ -34,7 +34,8 @@ static bool flat_begin(RtWriter *writer, const RtTarget *target, const RtRow *fi
     self->target = target;
     g_string_truncate(self->batch, 0);
     if (self->flat.output->header && !target->continues)
-        rt_flat_append_header(&self->flat, first, self->batch);
+        rt_flat_append_header(&self->flat, first ? &first->others : self->context->others,
+                              self->batch);
     return !self->context->stopped;
 }
 

@@ -423,3 +423,9 @@ def test_cobol_reads_it(tmp_path, organization, newline):
         "000042|          |",
         "123445",
     ]
+
+
+@pytest.mark.parametrize("data", ["B,A,C\n", "B,A,C\n1,2,3\n"])
+def test_a_header_over_no_rows_has_the_other_columns_too(tmp_path, data):
+    text = """<job version="1"><input where="A > 5"/><output format="csv"/></job>"""
+    assert convert(tmp_path, text, data).text == "A,B,C\n"
