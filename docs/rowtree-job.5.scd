@@ -235,7 +235,8 @@ unless one of these narrows them:
 	the columns that it lists, as in "CITY, STREET". Siblings group separately.
 
 *rt:from*
-	Makes *rt:each* go over the joined rows of this input.
+	Makes *rt:each* go over the joined rows of this input, which is one below
+	the input of the element's parent.
 
 *rt:split*, *rt:by*
 	Repeats the element for each part of this column, cut at this text and
@@ -243,7 +244,8 @@ unless one of these narrows them:
 
 *rt:if*, *rt:unless*, *rt:is*
 	Keeps the element if this column has a value, or unless it has. With *rt:is*
-	the value must be that text. Beside *rt:each*, it chooses the rows.
+	the value must be that one, compared by the column's type; a boolean needs it,
+	since false is a value too. Beside *rt:each*, it chooses the rows.
 
 ## Placeholders
 
@@ -287,7 +289,8 @@ earlier one. *on-error* and *group* go on the first, and hold for all.
 
 *on*
 	The columns that must agree: "ID", "ORDER=ID" with the parent's on the
-	right, or several with commas. A row that joins no parent is bad.
+	right, or several with commas. If either has a number type, they agree by
+	value. A row that joins no parent is bad.
 
 *required* = false | true
 	A parent that finds no row here is bad too.
@@ -311,7 +314,8 @@ beside the key's input must have one value for each element that holds it.
 *max-rows*, *max-bytes*
 	Start a new record before it would pass this many rows, or this size before
 	compression. XML is cut only between instances of its one outermost
-	repeating element, and totals are for each document.
+	repeating element, which must go over the first input. Totals are for each
+	document.
 
 *encoding*
 	UTF-8 or another IANA name. In XML, a character that the set lacks is
@@ -457,7 +461,8 @@ With *format*="fixed", each column has a *size*, and they follow one another in
 the job's order. A column with no size reads the earlier one of its name again.
 *pad* and *align* say what to strip, on a column or for all on *<input>*.
 *width*, *newline*, *null-text* and *trim* are as above, and *header*="true"
-skips the first line. A line may lack its trailing spaces.
+skips the first line. A line may lack its trailing spaces. Blank lines are
+skipped, and so are a lone form feed and Ctrl-Z.
 
 ## Kinds of record
 
@@ -479,10 +484,11 @@ any of its values. A column with *equals*, which is {count()} or
 
 With *format*="xml", a column's *path* says where it is read, and each key
 element makes a row. A parent with no key element makes one too. A missing node
-is NULL, and one that stands twice makes the row bad. *as*="xml" reads an
-element's content as markup. White space that holds a line break is dropped from
-around a value, unless *trim* is false. A *<namespace>* inside *<input>* binds a
-prefix, and names match by URI. Nothing external is ever loaded.
+is NULL, and one that stands twice makes the row bad. An element's value is all
+the text inside it that no other column reads; *as*="xml" reads its content as
+markup. White space that holds a line break is dropped from around a value,
+unless *trim* is false. A *<namespace>* inside *<input>* binds a prefix, and
+names match by URI. Nothing external is ever loaded.
 
 XML output with no template writes each column to the path it was read from.
 

@@ -60,6 +60,16 @@ static int compare_sizes(size_t a, size_t b)
     return (a > b) - (a < b);
 }
 
+void rt_decimal_append_shortest(RtCell number, GString *out)
+{
+    Significant parts = significant(number);
+    g_string_append(out, parts.sign < 0 ? "-" : "");
+    g_string_append(out, parts.whole.size == 0 ? "0" : "");
+    g_string_append_len(out, parts.whole.text, (gssize)parts.whole.size);
+    g_string_append(out, parts.fraction.size > 0 ? "." : "");
+    g_string_append_len(out, parts.fraction.text, (gssize)parts.fraction.size);
+}
+
 int rt_decimal_compare(RtCell a, RtCell b)
 {
     Significant x = significant(a);

@@ -197,6 +197,14 @@ struct RtInput {
     const char *file; /* a table's absolute path, or NULL */
 };
 
+/* Whether `input` is `upper`, or is joined below it. */
+static inline bool rt_input_is_within(const RtInput *input, const RtInput *upper)
+{
+    while (input && input != upper)
+        input = input->parent;
+    return input != NULL;
+}
+
 /* Output */
 
 typedef enum {

@@ -130,13 +130,6 @@ bool rt_input_has_names(const RtInput *input)
     return input->format == RT_FORMAT_CSV && input->header;
 }
 
-bool rt_input_is_within(const RtInput *input, const RtInput *upper)
-{
-    while (input && input != upper)
-        input = input->parent;
-    return input != NULL;
-}
-
 const RtInput *rt_common_input(const RtInput *a, const RtInput *b)
 {
     while (a->parent && !rt_input_is_within(b, a))

@@ -23,8 +23,6 @@ void rt_mark_summed(RtLoader *loader, RtColumn *column, unsigned line);
 
 /* Whether its file names the columns, so that the job need not declare them. */
 bool rt_input_has_names(const RtInput *input);
-/* Whether `input` is `upper`, or is joined below it. */
-bool rt_input_is_within(const RtInput *input, const RtInput *upper);
 /* The deepest input that both are within. */
 const RtInput *rt_common_input(const RtInput *a, const RtInput *b);
 /* NULL if there is none. */

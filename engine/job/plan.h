@@ -1,9 +1,10 @@
 /* The shape of a job's XML. Paths and templates both compile to it, and one emitter runs it. */
 #pragma once
 
-#include "job/job.h"
+#include "base/decimal.h"
+#include "job/typed.h"
 
-/* Holds when the value is neither NULL nor empty or, with `equals`, when it is that text. */
+/* Holds when the value is neither NULL nor empty or, with `equals`, when it is that value. */
 typedef struct {
     const RtColumn *column; /* NULL: there is no condition */
     const char *equals;
@@ -97,7 +98,11 @@ const RtScope *rt_plan_streaming_child(const RtScope *scope, RtNode *const *node
 
 static inline bool rt_condition_holds(const RtCondition *condition, RtCell value)
 {
-    bool met =
-        condition->equals ? rt_cell_equal(value, rt_cell_of(condition->equals)) : value.size > 0;
+    if (!condition->equals)
+        return (value.size > 0) != condition->negated;
+    RtCell wanted = rt_cell_of(condition->equals);
+    bool are_numbers =
+        rt_type_is_number(condition->column->rules.type) && value.size > 0 && wanted.size > 0;
+    bool met = are_numbers ? rt_decimal_compare(value, wanted) == 0 : rt_cell_equal(value, wanted);
     return met != condition->negated;
 }

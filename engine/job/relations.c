@@ -37,6 +37,15 @@ static const RtColumn *find_key(RtLoader *loader, const RtInput *input, char *na
     return column;
 }
 
+/* Whether typing changes one side's text in a way that the other side cannot follow. */
+static bool is_respelt(const RtColumn *column, const RtColumn *other)
+{
+    const RtRules *rules = &column->rules;
+    return other->rules.type == RT_TYPE_TEXT &&
+           (rules->type == RT_TYPE_BOOLEAN || rules->date_format || rules->thousands ||
+            rules->implied_scale > 0 || !g_str_equal(rules->decimal, "."));
+}
+
 static void link_keys(RtLoader *loader, RtInput *input, const char *text)
 {
     g_auto(GStrv) pairs = g_strsplit(text, ",", -1);
@@ -46,6 +55,11 @@ static void link_keys(RtLoader *loader, RtInput *input, const char *text)
             *parent++ = '\0';
         RtJoinKey key = {.child = find_key(loader, input, *pair, input->line)};
         key.parent = find_key(loader, input->parent, parent ? parent : *pair, input->line);
+        if (!rt_load_failed(loader) &&
+            (is_respelt(key.child, key.parent) || is_respelt(key.parent, key.child)))
+            rt_load_warn(loader, input->line,
+                         "only one side of on has a type, so equal cells may not join; declare "
+                         "both columns alike");
         g_array_append_val(input->on, key);
     }
 }

@@ -216,13 +216,30 @@ static void split(Place *place, RtNode *node, const Directives *all)
     place->in_split = true;
 }
 
+/* What rt:is says, as a value of the column's type. */
+static const char *wanted_value(const Place *place, const RtColumn *column, const char *text)
+{
+    RtColumn plain = {
+        .rules = {column->rules.type, column->rules.date_format, .decimal = ".", .scale = -1}};
+    RtCell value = rt_cell_of(text);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    if (rt_typed_value(&plain, &value, buffer, NULL))
+        return rt_pool_printf(place->loader->pool, "%.*s", (int)value.size, value.text);
+    rt_load_fail(place->loader, place->line,
+                 "column %s is never %s; write rt:is as a value of its type, such as 1234.50, "
+                 "2026-12-24 or true",
+                 rt_load_quote(place->loader, column->name), rt_load_quote(place->loader, text));
+    return NULL;
+}
+
 /* On a repeating element the test picks rows, unless it is about the parts of a split. */
 static void test(const Place *place, RtNode *node, const Directives *all)
 {
     const RtColumn *column = find(place, all->when ? all->when : all->unless);
     if (!column)
         return;
-    RtCondition condition = {rt_reach(place->loader, place->scope->input, column), all->is,
+    RtCondition condition = {rt_reach(place->loader, place->scope->input, column),
+                             all->is ? wanted_value(place, column, all->is) : NULL,
                              all->unless != NULL};
     if (node->scope && condition.column != node->split) {
         place->scope->filter = condition;

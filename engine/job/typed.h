@@ -24,5 +24,8 @@ bool rt_typed_date(const RtRules *rules, RtCell *cell, GString *buffer, GError *
 /* Writes a canonical date or datetime by strftime's codes, and %f. */
 bool rt_format_date(const char *format, RtCell *cell, GString *buffer, GError **error);
 
+/* Of two canonical datetimes, as strcmp. One with no zone counts as UTC. */
+int rt_compare_moments(RtCell a, RtCell b);
+
 /* Fails with the cell in quotes, a space, and the rest. */
 bool rt_fail_value(GError **error, RtCell cell, const char *format, ...) G_GNUC_PRINTF(3, 4);

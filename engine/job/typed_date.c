@@ -266,6 +266,11 @@ bool rt_typed_date(const RtRules *rules, RtCell *cell, GString *buffer, GError *
     return true;
 }
 
+static char fraction_digit(const Moment *moment, size_t place)
+{
+    return (char)(place < moment->fraction.size ? moment->fraction.text[place] : '0');
+}
+
 /* Puts in what strftime() lacks or would take from the machine's zone. */
 static void append_own_codes(GString *out, const char *format, const Moment *moment, time_t seconds)
 {
@@ -276,7 +281,7 @@ static void append_own_codes(GString *out, const char *format, const Moment *mom
             continue;
         }
         for (size_t i = 0; i < MAX(moment->fraction.size, WRITTEN_FRACTION); i++)
-            g_string_append_c(out, i < moment->fraction.size ? moment->fraction.text[i] : '0');
+            g_string_append_c(out, fraction_digit(moment, i));
     }
     g_string_append(out, format);
 }
@@ -302,4 +307,24 @@ bool rt_format_date(const char *format, RtCell *cell, GString *buffer, GError **
     g_string_assign(buffer, written);
     *cell = (RtCell){buffer->str, buffer->len};
     return true;
+}
+
+static time_t instant_of(Moment *moment)
+{
+    long zone = moment->time.tm_gmtoff;
+    return timegm(&moment->time) - (zone == UNSET ? 0 : zone);
+}
+
+int rt_compare_moments(RtCell a, RtCell b)
+{
+    char texts[2][LONGEST_DATE] = {"", ""};
+    copy_text(a, texts[0]);
+    copy_text(b, texts[1]);
+    Moment first, second;
+    read_iso(texts[0], &first);
+    read_iso(texts[1], &second);
+    time_t gap = instant_of(&first) - instant_of(&second);
+    for (size_t i = 0; gap == 0 && i < MAX(first.fraction.size, second.fraction.size); i++)
+        gap = fraction_digit(&first, i) - fraction_digit(&second, i);
+    return (gap > 0) - (gap < 0);
 }

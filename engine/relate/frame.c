@@ -1,5 +1,6 @@
 #include "relate/frame.h"
 
+#include "base/decimal.h"
 #include "base/error.h"
 #include "job/typed.h"
 #include "relate/maker.h"
@@ -24,13 +25,6 @@ struct RtFrames {
     GPtrArray **idle; /* by input */
     bool can_look_up;
 };
-
-static bool is_within(const RtInput *input, const RtInput *ancestor)
-{
-    while (input && input != ancestor)
-        input = input->parent;
-    return input != NULL;
-}
 
 /* Frames are used again, since a join takes one or more for each row. */
 
@@ -247,7 +241,7 @@ static RtCell look_up(RtFrame *frame, const RtColumn *column, GString *reason)
     if (column->nearer && !rt_cell_is_lacking(value_of(frame, column->nearer)))
         return value_of(frame, column->nearer);
     RtFrame *shared = frame;
-    while (shared && !is_within(column->twin->input, shared->input))
+    while (shared && !rt_input_is_within(column->twin->input, shared->input))
         shared = shared->parent;
     if (!shared || !frame->frames->can_look_up)
         return RT_UNKNOWN;
@@ -332,17 +326,6 @@ static const RtColumn *key_column(const RtFrame *frame, const RtInput *child, gu
     return child == frame->input ? pair->child : pair->parent;
 }
 
-/* 1.50 joins 1.5. */
-static RtCell without_last_zeros(RtCell number)
-{
-    if (number.size == 0 || !memchr(number.text, '.', number.size))
-        return number;
-    while (number.text[number.size - 1] == '0')
-        number.size--;
-    number.size -= number.text[number.size - 1] == '.';
-    return number;
-}
-
 bool rt_frame_key(RtFrame *frame, const RtInput *child, GString *key)
 {
     bool known = true;
@@ -355,9 +338,13 @@ bool rt_frame_key(RtFrame *frame, const RtInput *child, GString *key)
         known &= !rt_cell_is_unknown(part);
         has_null |= !part.text;
         has_text |= part.size > 0;
-        bool numbers = rt_type_is_number(pair->child->rules.type) &&
+        bool numbers = rt_type_is_number(pair->child->rules.type) ||
                        rt_type_is_number(pair->parent->rules.type);
-        rt_cell_append_key(key, numbers ? without_last_zeros(part) : part);
+        if (numbers && rt_decimal_is_plain(part)) {
+            rt_decimal_append_shortest(part, key);
+            part = rt_cell_of("");
+        }
+        rt_cell_append_key(key, part);
     }
     if (!known || has_null || !has_text)
         g_string_truncate(key, 0);

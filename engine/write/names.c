@@ -1,7 +1,8 @@
 #include "write/names.h"
 
+#include "job/typed.h"
+
 #include <limits.h>
-#include <time.h>
 
 void rt_file_name_init(RtFileName *name)
 {
@@ -22,12 +23,11 @@ const char *rt_record_input(const RtContext *context, const RtRow *row)
 
 void rt_append_now(GString *out, const RtContext *context, const char *format)
 {
-    time_t seconds = (time_t)g_date_time_to_unix(context->started);
-    struct tm utc;
-    char text[1024];
-    size_t size = strftime(text, sizeof text, format ? format : "%Y-%m-%dT%H:%M:%SZ",
-                           gmtime_r(&seconds, &utc));
-    g_string_append_len(out, text, (gssize)size);
+    g_autofree char *now = g_date_time_format(context->started, "%FT%TZ");
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    RtCell text = rt_cell_of(now);
+    if (!format || rt_format_date(format, &text, buffer, NULL))
+        g_string_append_len(out, text.text, (gssize)text.size);
 }
 
 /* Writes control characters, `reserved` ones and a dot at the start of a part as %XX. */

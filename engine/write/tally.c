@@ -59,7 +59,10 @@ static void assign(GString *string, RtCell cell)
 static void add_extreme(RtTally *tally, RtCell value, const RtRow *row)
 {
     if (tally->count++ > 0) {
-        int order = compare(value, (RtCell){tally->key->str, tally->key->len});
+        RtCell best = {tally->key->str, tally->key->len};
+        int order = tally->total->column->rules.type == RT_TYPE_DATETIME
+                        ? rt_compare_moments(value, best)
+                        : compare(value, best);
         if (tally->total->function == RT_MIN ? order >= 0 : order <= 0)
             return;
     }

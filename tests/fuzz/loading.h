@@ -7,7 +7,7 @@
 static inline void load_and_draw(const void *data, size_t size, bool reversed)
 {
     /* These would open whatever file the fuzzer thought of. */
-    if (size > 0 && (memmem(data, size, "file", 4) || memmem(data, size, "schema", 6)))
+    if (data && (memmem(data, size, "file", 4) || memmem(data, size, "schema", 6)))
         return;
     g_autoptr(GBytes) text = g_bytes_new(data, size);
     g_autoptr(GError) error = NULL;

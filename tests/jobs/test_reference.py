@@ -71,7 +71,8 @@ output {DAY}.xml         a file for each DAY
     ),
     "records to fixed width": (
         f"""<job version="1"><input>{example("<record")}</input><output format="fixed" mode="row">
-        <field name="ORDER" size="6"/><field name="PRICE" size="9" align="right"/></output></job>""",
+        <field name="ORDER" size="6"/><field name="PRICE" size="9" align="right"/>
+        </output></job>""",
         """\
 input      CSV from *.csv *.tsv *.txt *.dat
 ├─ ORDER   record H

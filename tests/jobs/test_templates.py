@@ -85,6 +85,31 @@ def test_dates_compare_as_dates_and_show_as_asked(tmp_path):
     assert done.text == '<r from="31.01."><e>01.02.</e></r>\n'
 
 
+@pytest.mark.parametrize(
+    ("options", "wanted", "met", "other"),
+    [
+        ('type="boolean"', "yes", "Y", "no"),
+        ('type="decimal" scale="2"', "0", "0", "0.01"),
+        ('type="decimal"', "1.5", "1.50", "15"),
+        ('type="integer"', "007", "7", ""),
+        ('type="date" date-format="%d.%m.%Y"', "24.12.2026", "2026-12-24", "25.12.2026"),
+    ],
+)
+def test_is_compares_values_of_the_columns_type(tmp_path, options, wanted, met, other):
+    body = f'<r><e rt:each="" rt:if="V" rt:is="{wanted}">{{N}}</e></r>'
+    text = job(body, f'<column name="V" {options}/>')
+    assert convert(tmp_path, text, f"N,V\n1,{other}\n2,{met}\n").text == "<r><e>2</e></r>\n"
+    never = convert(tmp_path, text.replace(f'"{wanted}"', '"soon"'), "N,V\n")
+    assert never.status == 2 and 'column "V" is never "soon"' in never.messages
+
+
+def test_the_earliest_time_goes_by_zones_and_fractions(tmp_path):
+    text = job("<r>{min(D)} {max(D)}</r>", '<column name="D" type="datetime"/>')
+    data = "D\n2026-01-01T05:00:00.5Z\n2026-01-01T10:00:00+09:00\n2026-01-01T05:00:00Z\n"
+    expected = "<r>2026-01-01T10:00:00+09:00 2026-01-01T05:00:00.5Z</r>\n"
+    assert convert(tmp_path, text, data).text == expected
+
+
 def test_the_root_declares_what_it_inherits(tmp_path):
     text = job('<r a="{count()}"><q:e u:a="1"/></r>', after='<namespace prefix="n" uri="urn:n"/>')
     text = text.replace("<template", '<template xmlns:q="urn:q"')
@@ -193,3 +218,9 @@ def test_the_time_may_name_folders(tmp_path):
     text = job("<r>{now()}</r>", writing='pattern="{now(%Y/%m)}/{now(%-d)}.xml"')
     done = convert(tmp_path, text, ROWS, env=os.environ | {"SOURCE_DATE_EPOCH": "86400"})
     assert done.documents == {"1970/01/2.xml": b"<r>1970-01-02T00:00:00Z</r>\n"}
+
+
+def test_the_machines_zone_has_no_say_in_the_time(tmp_path):
+    zoned = os.environ | {"SOURCE_DATE_EPOCH": "1000", "TZ": "JST-9"}
+    done = convert(tmp_path, job("<r>{now(%s %H %z)}</r>"), ROWS, env=zoned)
+    assert done.text == "<r>1000 00 +0000</r>\n"

@@ -67,6 +67,18 @@ def test_keys_compare_as_values(tmp_path):
     assert 'no row of orders matches of "1" and day "2026-12-24" and town ""' in done.messages
 
 
+def test_a_number_finds_its_untyped_twin(tmp_path):
+    text = job(inputs(first_columns='<column name="no" type="integer"/>'))
+    done = convert(tmp_path, text, {"orders": "no\n007\n0\n", "lines": "no,item\n007,a\n-0.0,b\n"})
+    assert (items(done), done.messages) == ([("7", "a"), ("0", "b")], "")
+
+
+def test_a_date_that_only_one_side_reads_gets_a_warning(tmp_path):
+    text = job(inputs(first_columns='<column name="no" type="date" date-format="%d.%m.%Y"/>'))
+    done = convert(tmp_path, text, {"orders": "no\n1.2.2026\n", "lines": "no,item\n"})
+    assert "warning: only one side of on has a type" in done.messages
+
+
 @pytest.mark.parametrize("key", ["NULL", ""])
 def test_no_value_joins_nothing(tmp_path, key):
     data = {"orders": f"no,x\n{key},x\n", "lines": f"no,item\n{key},a\n"}
