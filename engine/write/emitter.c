@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "write/render.h"
+#include "write/straight.h"
 
 #include <inttypes.h>
 
@@ -315,6 +316,7 @@ RtEmitter *rt_emitter_new(RtContext *context, const RtDocumentPlan *document, Rt
 {
     const RtOutput *output = &context->job->output;
     RtProgram *program = rt_program_new(output, document, is_gauge);
+    rt_straighten(program);
     RtEmitter *emitter = g_new(RtEmitter, 1);
     *emitter = (RtEmitter){
         .context = context,

@@ -4,10 +4,7 @@
 
 #include "base/charset.h"
 #include "job/typed.h"
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "write/bytes.h"
 
 /* What a byte asks of whoever writes it. Most ask nothing. */
 enum {
@@ -26,31 +23,26 @@ typedef struct {
     uint8_t traits[256];
     /* The bytes from 0x20 to 0x7F that have traits, such as a comma and a quote; and how many there
      * are, which may be more than are kept. */
-    char odd_bytes[2];
+    signed char odd_bytes[2];
     size_t odd_count;
 } RtFlat;
 
 void rt_flat_init(RtFlat *flat, const RtJob *job);
 void rt_flat_clear(RtFlat *flat);
 
-#ifdef __SSE2__
 /* A bit for each of 16 bytes that may have traits. */
 static inline uint64_t rt_flat_suspects(const RtFlat *flat, const char *text)
 {
-    __m128i bytes = _mm_loadu_si128((const __m128i *)text);
-    __m128i odd = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(flat->odd_bytes[0])),
-                               _mm_cmpeq_epi8(bytes, _mm_set1_epi8(flat->odd_bytes[1])));
-    return (uint64_t)_mm_movemask_epi8(
-        _mm_or_si128(odd, _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
+    typedef signed char Signed __attribute__((vector_size(sizeof(RtBytes))));
+    Signed bytes = (Signed)rt_bytes_at(text);
+    return rt_bytes_where(
+        (RtBytes)((bytes == flat->odd_bytes[0]) | (bytes == flat->odd_bytes[1]) | (bytes < ' ')));
 }
-#endif
 
 /* The traits of all the value's bytes. `has_slack` as for the cells of a clean row. */
-static inline unsigned rt_flat_traits(const RtFlat *flat, RtCell value,
-                                      G_GNUC_UNUSED bool has_slack)
+static inline unsigned rt_flat_traits(const RtFlat *flat, RtCell value, bool has_slack)
 {
     unsigned traits = 0;
-#ifdef __SSE2__
     if (has_slack && value.size - 1 < RT_SLACK && flat->odd_count <= sizeof flat->odd_bytes) {
         uint64_t suspects =
             rt_flat_suspects(flat, value.text) | rt_flat_suspects(flat, value.text + 16) << 16;
@@ -58,7 +50,6 @@ static inline unsigned rt_flat_traits(const RtFlat *flat, RtCell value,
             traits |= flat->traits[(unsigned char)value.text[__builtin_ctzll(suspects)]];
         return traits;
     }
-#endif
     for (size_t i = 0; i < value.size; i++)
         traits |= flat->traits[(unsigned char)value.text[i]];
     return traits;

@@ -1,6 +1,7 @@
 /* A copy of some of a row's cells, kept to compare later rows with. */
 #pragma once
 
+#include "write/bytes.h"
 #include "write/tape.h"
 
 typedef struct {
@@ -20,37 +21,32 @@ void rt_held_clear(RtHeld *held);
 /* Without a row, every cell is unknown. */
 void rt_held_take(RtHeld *held, const RtRow *row);
 
-static inline bool rt_same_word(const char *a, const char *b, size_t size)
-{
-    uint64_t first = 0;
-    uint64_t second = 0;
-    memcpy(&first, a, size);
-    memcpy(&second, b, size);
-    return first == second;
-}
-
-/* rt_cell_equal(), without a call for the short, identical values that most rows bring. */
+/* rt_cell_equal() for cells that have RT_SLACK. The short, identical values that most rows bring
+ * take no call. */
 static inline bool rt_cell_repeats(RtCell a, RtCell b)
 {
-    size_t size = a.size;
-    if (size == b.size && size >= 4 && size <= 32) {
-        size_t last = size - 8;
-        if (size < 8 ? rt_same_word(a.text, b.text, 4) &&
-                           rt_same_word(a.text + size - 4, b.text + size - 4, 4)
-                     : rt_same_word(a.text, b.text, 8) &&
-                           rt_same_word(a.text + MIN(8, last), b.text + MIN(8, last), 8) &&
-                           rt_same_word(a.text + MIN(16, last), b.text + MIN(16, last), 8) &&
-                           rt_same_word(a.text + last, b.text + last, 8))
-            return true;
+    if (G_LIKELY(a.size == b.size && a.size > 0)) {
+        for (size_t done = 0;; done += sizeof(RtBytes)) {
+            uint64_t different = ~rt_bytes_where(
+                (RtBytes)(rt_bytes_at(a.text + done) == rt_bytes_at(b.text + done)));
+            size_t same = (size_t)__builtin_ctzll(different);
+            if (done + same >= a.size)
+                return true;
+            if (same < sizeof(RtBytes))
+                break;
+        }
     }
     return rt_cell_equal(a, b);
 }
 
 static inline bool rt_held_keys_match(const RtHeld *held, const RtRow *row)
 {
-    for (size_t i = 0; i < held->key_count; i++)
-        if (!rt_cell_repeats(held->cells[held->columns[i]], row->cells[held->columns[i]]))
+    for (size_t i = 0; i < held->key_count; i++) {
+        RtCell key = held->cells[held->columns[i]];
+        RtCell cell = row->cells[held->columns[i]];
+        if (!(G_LIKELY(row->clean) ? rt_cell_repeats(key, cell) : rt_cell_equal(key, cell)))
             return false;
+    }
     return true;
 }
 

@@ -18,6 +18,7 @@ engine_sources += files(
   'returns.c',
   'roster.c',
   'splitter.c',
+  'straight.c',
   'tally.c',
   'tape.c',
   'xml_check.c',

@@ -45,14 +45,18 @@ static void draft_empty_end(Compiler *compiler, const RtNode *node)
         draft_end_tag(compiler, node);
 }
 
+RtLiteral rt_program_keep(RtProgram *program, const char *bytes, size_t size)
+{
+    char *copy = memcpy(g_malloc0(size + RT_SLACK), bytes, size);
+    g_ptr_array_add(program->blocks, copy);
+    return (RtLiteral){copy, size};
+}
+
 static RtLiteral take_draft(Compiler *compiler)
 {
     size_t size = rt_tape_position(&compiler->draft);
-    rt_tape_append(&compiler->draft, rt_unknown_text, RT_SLACK);
     rt_tape_rewind(&compiler->draft, NULL);
-    return (RtLiteral){g_string_chunk_insert_len(compiler->program->literals, compiler->draft.start,
-                                                 (gssize)(size + RT_SLACK)),
-                       size};
+    return rt_program_keep(compiler->program, compiler->draft.start, size);
 }
 
 static GArray *ops_at(const Compiler *compiler, Place place)
@@ -315,7 +319,7 @@ RtProgram *rt_program_new(const RtOutput *output, const RtDocumentPlan *document
         .routines = g_new0(RtRoutine, document->scopes->len),
         .routine_count = document->scopes->len,
         .with_marks = output->schema && !for_gauge,
-        .literals = g_string_chunk_new(4096),
+        .blocks = g_ptr_array_new_with_free_func(g_free),
     };
     Compiler compiler = {.output = output, .program = program};
     rt_tape_init(&compiler.draft, NULL);
@@ -345,6 +349,6 @@ void rt_program_free(RtProgram *program)
     for (size_t i = 0; i < program->routine_count; i++)
         g_array_unref(program->routines[i].ops);
     g_free(program->routines);
-    g_string_chunk_free(program->literals);
+    g_ptr_array_unref(program->blocks);
     g_free(program);
 }

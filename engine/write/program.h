@@ -20,7 +20,21 @@ typedef enum {
     RT_OP_INSTANCES, /* those of `scope` that were held back */
     RT_OP_IF,        /* skips `length` steps unless the condition of `node` holds */
     RT_OP_SPLIT,     /* runs `length` steps for each part that `node` asks for */
+    RT_OP_STRAIGHT,  /* `straight`, then `after`, for `length` steps; unless a value is empty */
 } RtOpCode;
+
+typedef struct {
+    RtLiteral before;
+    size_t cell;
+    bool in_attribute;
+} RtStretch;
+
+typedef struct {
+    size_t *open_slots; /* those that it opens and leaves open */
+    size_t open_count;
+    size_t count;
+    RtStretch stretches[];
+} RtStraight;
 
 typedef struct {
     RtOpCode code;
@@ -37,6 +51,7 @@ typedef struct {
         const RtPiece *piece;
         const RtNode *node;
         const RtScope *scope;
+        const RtStraight *straight;
     };
 } RtOp;
 
@@ -52,9 +67,11 @@ typedef struct {
     size_t routine_count;
     size_t slot_count;
     bool with_marks;
-    GStringChunk *literals;
+    GPtrArray *blocks; /* the memory that its steps point to */
 } RtProgram;
 
 /* For a gauge there are no marks, and the outermost instances never stream. */
 RtProgram *rt_program_new(const RtOutput *output, const RtDocumentPlan *document, bool for_gauge);
 void rt_program_free(RtProgram *program);
+/* A copy that lasts as long as the program. */
+RtLiteral rt_program_keep(RtProgram *program, const char *bytes, size_t size);

@@ -82,6 +82,40 @@ static inline void put_wrapped(RtTape *tape, const RtOp *op, RtCell value)
     }
 }
 
+/* Returns false, having written nothing, if a value is empty. */
+static inline bool put_straight(RtRenderer *renderer, const RtFrame *frame, const RtOp *op)
+{
+    const RtStraight *straight = op->straight;
+    const RtCell *cells = frame->cells;
+    RtTape *tape = frame->tape;
+    uint64_t start = rt_tape_position(tape);
+    char *at = tape->at;
+    const RtStretch *end = straight->stretches + straight->count;
+    for (const RtStretch *stretch = straight->stretches; stretch < end; stretch++) {
+        RtCell value = cells[stretch->cell];
+        RtLiteral before = stretch->before;
+        if (G_UNLIKELY(value.size == 0)) {
+            rt_tape_take_back(tape, start);
+            return false;
+        }
+        at = rt_tape_reserve_at(tape, at, before.size + value.size);
+        at = rt_copy_padded(at, before.bytes, before.size);
+        if (G_LIKELY(rt_copy_if_plain(at, value))) {
+            at += value.size;
+        } else {
+            tape->at = at;
+            rt_escape_plainly(tape, value, stretch->in_attribute);
+            at = tape->at;
+        }
+    }
+    at = rt_tape_reserve_at(tape, at, op->after.size);
+    tape->at = rt_copy_padded(at, op->after.bytes, op->after.size);
+    for (size_t i = 0; i < straight->open_count; i++)
+        renderer->slots[straight->open_slots[i]] = (RtSlot){.nodes = tape->nodes};
+    tape->nodes++;
+    return true;
+}
+
 /* An empty value leaves its mark as an element's only content. The mark stays, in the tag. */
 static size_t content_marks(const RtTape *tape, const RtSlot *slot)
 {
@@ -162,7 +196,8 @@ static void put_parts(RtRenderer *renderer, const RtFrame *frame, const RtOp *op
 }
 
 /* Returns how many of the steps after it have been dealt with. */
-static size_t run_rare_step(RtRenderer *renderer, const RtFrame *frame, const RtOp *op)
+static G_GNUC_NO_INLINE size_t run_rare_step(RtRenderer *renderer, const RtFrame *frame,
+                                             const RtOp *op)
 {
     switch (op->code) {
     case RT_OP_BYTES:
@@ -199,7 +234,9 @@ void rt_render(RtRenderer *renderer, const RtFrame *frame, const RtOp *op, const
 {
     RtTape *tape = frame->tape;
     for (; op < end; op++) {
-        if (op->code == RT_OP_WRAPPED) {
+        if (op->code == RT_OP_STRAIGHT) {
+            op += put_straight(renderer, frame, op) ? op->length : 0;
+        } else if (op->code == RT_OP_WRAPPED) {
             put_wrapped(tape, op, frame->cells[op->cell]);
         } else if (op->code == RT_OP_OPEN) {
             renderer->slots[op->slot] = (RtSlot){rt_tape_position(tape), .nodes = tape->nodes};

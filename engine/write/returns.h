@@ -13,3 +13,5 @@ void rt_returns_free(RtReturns *returns);
  * document has. */
 uint64_t rt_returns_note(RtReturns *returns, const RtScope *scope, const RtHeld *instance,
                          uint64_t parent);
+/* A warning may come a few instances late. This gives it now. */
+void rt_returns_flush(RtReturns *returns);

@@ -57,6 +57,15 @@ static inline char *rt_tape_reserve(RtTape *tape, size_t room)
     return tape->at;
 }
 
+/* The same, for a caller that keeps `at` in a variable of its own. */
+static inline char *rt_tape_reserve_at(RtTape *tape, char *at, size_t room)
+{
+    if (G_LIKELY((size_t)(tape->limit - at) >= room))
+        return at;
+    tape->at = at;
+    return rt_tape_reserve(tape, room);
+}
+
 /* Copies whole blocks, which is several times faster than memcpy for a short tag. */
 static inline char *rt_copy_padded(char *to, const char *from, size_t size)
 {

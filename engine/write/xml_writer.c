@@ -15,6 +15,8 @@ static bool for_each_emitter(RtWriter *writer, void (*step)(RtEmitter *emitter))
     XmlWriter *self = (XmlWriter *)writer;
     for (size_t i = 0; i < self->count; i++)
         step(self->emitters[i]);
+    if (self->returns)
+        rt_returns_flush(self->returns);
     return !self->context->stopped;
 }
 
@@ -56,8 +58,8 @@ static bool end(RtWriter *writer)
 static void free_writer(RtWriter *writer)
 {
     XmlWriter *self = (XmlWriter *)writer;
-    for_each_emitter(writer, rt_emitter_free);
     g_clear_pointer(&self->returns, rt_returns_free);
+    for_each_emitter(writer, rt_emitter_free);
     g_free(self->emitters);
     g_free(self);
 }

@@ -34,8 +34,8 @@ END_TEST
 
 START_TEST(the_short_comparison_sees_every_byte)
 {
-    char a[LONGEST];
-    char b[LONGEST];
+    char a[LONGEST + RT_SLACK];
+    char b[LONGEST + RT_SLACK];
     memset(a, 'a', sizeof a);
     for (size_t size = 0; size < LONGEST; size++) {
         for (size_t changed = 0; changed < LONGEST; changed++) {
