@@ -2,7 +2,7 @@
 
 #include "read/csv_marks.h"
 
-enum { BLOCK = 64 };
+enum { BLOCK = 64, FETCHED_AHEAD = 16 * BLOCK };
 
 #define LAST_BIT (UINT64_C(1) << 63)
 #define INLINE static inline __attribute__((always_inline))
@@ -121,6 +121,7 @@ INLINE const char *scan(RtScanner *scanner, const char *text, RtMarker mark)
     Progress row = {.after_end = 1};
     const char *cell = text;
     for (const char *at = text;; at += BLOCK) {
+        __builtin_prefetch(at + FETCHED_AHEAD);
         RtMarks marks = mark(scanner, at, at == text);
         bool quoting = marks.quotes | row.inside | row.after_closing;
         uint64_t inside = quoting ? between_quotes(marks.quotes) ^ row.inside : 0;
