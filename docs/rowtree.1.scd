@@ -59,12 +59,13 @@ the runs. SIGHUP makes the daemon read the job again.
 	ROWTREE_MOUNT in its environment.
 
 *--log-level* _LEVEL_
-	How much to log.
+	How much to log: *error*, *warning*, *info* (the default) or *debug*.
 
-*-o* _OPTION_,...
+*-o*, *--options* _OPTION_,...
 	Mount options. *allow_other* admits other users under the usual permission
-	checks. *uid=*, *gid=* and *umask=* set owners and modes. *store=* is
-	*--store*.
+	checks. *uid=*, *gid=* and *umask=* set owners and modes. *store=*, *param=*,
+	*on-run=* and *log-level=* are the options of those names, for /etc/fstab.
+	Put a value that holds a comma in double quotes.
 
 A line for /etc/fstab:
 

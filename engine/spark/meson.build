@@ -5,9 +5,7 @@ executable('rowtree-keys', 'keys.c', 'partition.c',
   install: true,
   install_dir: spark_folder,
 )
-configure_file(input: 'rowtree_spark.py', output: 'rowtree_spark.py', copy: true,
-  install_dir: spark_folder,
-)
+import('fs').copyfile('rowtree_spark.py', install: true, install_dir: spark_folder)
 install_symlink('rowtree-spark',
   pointing_to: get_option('prefix') / spark_folder / 'rowtree_spark.py',
   install_dir: get_option('bindir'),

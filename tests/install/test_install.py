@@ -127,7 +127,9 @@ def as_administrator(installed, folder, script):
 def test_fstab_mounts_and_umount_loses_no_run(installed, tmp_path):
     options = f"defaults,nofail,x-systemd.device-timeout=1,allow_other,store={tmp_path}/store"
     write(tmp_path / "fstab", f"{JOB} {tmp_path}/mnt fuse.rowtree {options} 0 0\n")
-    script = """
+    # mount(8) gives its helpers no PATH, so they look only in the shell's usual places.
+    script = f"""
+        mount --bind "{installed.prefix}/bin" /usr/local/bin
         for round in $(seq 20); do
             mount -a -T fstab
             cp "$1" "mnt/input/$round.csv"

@@ -34,7 +34,8 @@ def groups(documents):
         yield from document.removesuffix(b"\n</customers>\n").split(b"\n  <customer ")[1:]
 
 
-def spark(folder, *words, executors=2, piece_size=None, rowtree=ROWTREE):
+def spark(folder, *words, executors=2, piece_size=None, rowtree=ROWTREE, java_options=""):
+    """With no executors, the driver runs the tasks itself, which starts sooner."""
     settings = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
@@ -45,7 +46,9 @@ def spark(folder, *words, executors=2, piece_size=None, rowtree=ROWTREE):
     }
     if piece_size:
         settings["spark.sql.files.maxPartitionBytes"] = piece_size
+    master = f"local-cluster[{executors},1,2048]" if executors else "local[1]"
     env = os.environ | {
+        "JAVA_TOOL_OPTIONS": java_options,
         "PATH": f"{rowtree.parent}:{os.environ['PATH']}",
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_HOSTNAME": "localhost",
@@ -55,7 +58,7 @@ def spark(folder, *words, executors=2, piece_size=None, rowtree=ROWTREE):
         ENV / "bin/python",
         BUILD / "engine/spark/rowtree_spark.py",
         *words,
-        f"--master=local-cluster[{executors},1,2048]",
+        f"--master={master}",
         *(f"--conf={key}={value}" for key, value in settings.items()),
         cwd=folder,
         env=env,

@@ -7,6 +7,7 @@ import pytest
 from harness import ROWTREE, convert, tree, write
 from spark.cluster import HEADER, ORDERS_JOB, groups, shuffled_orders, spark
 
+QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 ROWS = list(shuffled_orders(4000))
 FIXED_JOB = """<job version="1">
   <input encoding="windows-1252" where="quantity &lt;&gt; '7'">
@@ -33,7 +34,8 @@ INVOICES_JOB = """<job version="1">
 
 def on_spark(folder, *words, source="in.csv", status=0, **options):
     """Runs what harness.convert() left in the folder. Returns the documents and the messages."""
-    done = spark(folder, "job.xml", source, "parts", *words, **{"piece_size": 40_000} | options)
+    options |= {"piece_size": 40_000, "java_options": QUICK_START}
+    done = spark(folder, "job.xml", source, "parts", *words, **options)
     assert done.returncode == status, done.stderr.decode()
     assert not list(folder.glob(".parts*"))
     return tree(folder / "parts"), done.stderr.decode()
@@ -107,7 +109,7 @@ def test_names_from_data_and_a_folder_of_inputs(tmp_path):
 
     write(tmp_path / "exports/d.csv", "customer,name,order,quantity,sku\n1,N1,1,2,3\n")
     words = ["--param=sender=A", "--action=overwrite"]
-    kept, messages = on_spark(tmp_path, *words, source="exports", status=1)
+    kept, messages = on_spark(tmp_path, *words, source="exports", status=1, executors=0)
     assert "header differs" in messages
     assert kept == parts
 
@@ -126,14 +128,14 @@ def test_a_bad_row_fails_with_the_words_of_convert(tmp_path, bad):
     data = (HEADER + "".join(ROWS[:3000])).encode() + bad + "".join(ROWS[3000:]).encode()
     expected = convert(tmp_path, ORDERS_JOB, data).messages.splitlines()[0]
     assert expected.startswith("in.csv:3002: ")
-    _, messages = on_spark(tmp_path, status=1)
+    _, messages = on_spark(tmp_path, status=1, executors=0)
     assert expected in messages
     assert not (tmp_path / "parts").exists()
 
 
 def test_a_fault_of_a_whole_group_shows_its_row(tmp_path):
     convert(tmp_path, INVOICES_JOB, HEADER + "1,Ann,1,X,1\n2,Bob,1,X,1\n1,Eve,1,X,1\n")
-    _, messages = on_spark(tmp_path, "--param=sender=A", status=1)
+    _, messages = on_spark(tmp_path, "--param=sender=A", status=1, executors=0)
     assert "the row: '1,Eve,1,X,1'" in messages
 
 
