@@ -192,6 +192,7 @@ lacks this command.
 
 *--no-join*
 	Make a file of each message of a group, instead of one of the whole group.
+	That includes the segments that an earlier call left waiting.
 
 # THE OUTPUT FOLDER
 

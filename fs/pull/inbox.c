@@ -166,7 +166,7 @@ bool inbox_warn_of_groups(Inbox *inbox, GError **error)
         g_autofree char *name = rt_quoted(group->str, group->len);
         g_autofree char *message = g_strdup_printf(
             "group %s is not whole yet; its segments wait in the ledger for the others, the last "
-            "of which must have " LAST_SEGMENT_PROPERTY " set",
+            "of which must have " LAST_SEGMENT_PROPERTY " set; --no-join makes a file of each",
             name);
         inbox->settings->warn(message);
     }
@@ -238,6 +238,9 @@ static bool recover(Inbox *inbox, GError **error)
         return false;
     if (unlink(inbox->staged) != 0 && errno != ENOENT)
         return fail_on("remove", inbox->staged, error);
+    /* The broker has forgotten the segments that wait here, and nothing would join them now. */
+    if (!inbox->settings->joins_groups && !ledger_dissolve_groups(inbox->ledger, error))
+        return false;
 
     g_autoptr(GPtrArray) groups = ledger_groups(inbox->ledger, error);
     for (size_t i = 0; groups && i < groups->len; i++)

@@ -246,6 +246,12 @@ bool ledger_read_group(Ledger *ledger, const GString *group,
     return result == SQLITE_DONE || fail(ledger, error);
 }
 
+bool ledger_dissolve_groups(Ledger *ledger, GError **error)
+{
+    return execute(ledger, "UPDATE segment SET name = randomblob(16), number = 1, is_last = 1",
+                   error);
+}
+
 static void free_name(void *name)
 {
     g_string_free(name, TRUE);
@@ -254,7 +260,8 @@ static void free_name(void *name)
 GPtrArray *ledger_groups(Ledger *ledger, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_name);
-    g_autoptr(sqlite3_stmt) select = prepare(ledger, "SELECT DISTINCT name FROM segment", NULL);
+    g_autoptr(sqlite3_stmt) select =
+        prepare(ledger, "SELECT name FROM segment GROUP BY name ORDER BY min(rowid)", NULL);
     int result = 0;
     while ((result = sqlite3_step(select)) == SQLITE_ROW) {
         const char *name = sqlite3_column_blob(select, 0);

@@ -41,5 +41,7 @@ bool ledger_group_is_whole(Ledger *ledger, const GString *group, bool *is_whole,
 bool ledger_read_group(Ledger *ledger, const GString *group,
                        bool (*visit)(void *data, const void *bytes, size_t size, GError **error),
                        void *data, GError **error);
-/* The names of the groups that have segments here, as GStrings. */
+/* Makes each waiting segment a whole group by itself. */
+bool ledger_dissolve_groups(Ledger *ledger, GError **error);
+/* The names of the groups that have segments here, as GStrings, in order of arrival. */
 GPtrArray *ledger_groups(Ledger *ledger, GError **error);

@@ -113,7 +113,7 @@ class Broker:
         self.guard.communicate()
         for process in filter(None, (self.epmd, self.server)):
             process.wait()
-        shutil.rmtree(self.folder)
+        shutil.rmtree(self.folder / "data", ignore_errors=True)
 
     def url(self, queue):
         return f"amqp://{USER}@127.0.0.1:{self.port}/{queue}"

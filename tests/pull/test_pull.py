@@ -2,12 +2,9 @@
 
 import itertools
 import os
-import random
 import signal
 import subprocess
-import tempfile
 import uuid
-from pathlib import Path
 
 import pytest
 
@@ -28,8 +25,8 @@ def built_with_pull():
 
 
 @pytest.fixture(scope="module")
-def broker():
-    made = Broker(Path(tempfile.mkdtemp(prefix="rowtree-broker-")))
+def broker(tmp_path_factory):
+    made = Broker(tmp_path_factory.mktemp("broker"))
     try:
         made.start()
         yield made
@@ -163,9 +160,14 @@ def test_segments_are_joined_across_runs_and_in_any_order(queue):
 
 
 def test_group_ids_that_only_keep_order(queue):
-    queue.send(encode(b"1", id="1", group_id="g"), encode(b"2", id="2", group_id="g"))
-    queue.pull("--no-join")
-    assert queue.take() == [b"1", b"2"]
+    """Those that were taken for segments, and accepted, come out too when the advice is followed."""
+    groups = ["c", "a", "b", "a", "c"]
+    queue.send(*(encode(b"%d" % n, id=n, group_id=group) for n, group in enumerate(groups)))
+    assert "use --no-join" in queue.pull(status=1)
+    assert queue.take() == []
+    queue.send(encode(b"0", id=0, group_id="c"))
+    assert "not whole" not in queue.pull("--no-join")
+    assert queue.take() == [b"0", b"1", b"2", b"3", b"4"]
 
 
 @pytest.mark.parametrize(
@@ -306,7 +308,6 @@ def test_1000_messages_reach_rows_through_kills_and_restarts(queue, broker, moun
 
     messages = [order(number) for number in lines]
     assert len(messages[500]) > 100 << 20
-    queue.send(*messages)
     mounted = mount(ORDERS_JOB, seconds=550)
     queue.folder = mounted.input
     arrived, rows = set(), []
@@ -323,24 +324,32 @@ def test_1000_messages_reach_rows_through_kills_and_restarts(queue, broker, moun
 
     puller = queue.start()
 
-    def reach(count):
-        eventually(lambda: puller.poll() is not None or consume() >= count, 300)
+    def wait_until(condition):
+        eventually(lambda: puller.poll() is not None or condition(), 300)
         assert puller.returncode is None, queue.log.read_text()
 
-    for step, count in enumerate(sorted(random.Random(1).sample(range(1, 900), 12))):
-        reach(count)
-        if step in (2, 9):
-            broker.stop(signal.SIGKILL if step == 2 else signal.SIGTERM)
+    # Each blow falls while a batch is flowing, and the last batch shows that pull has recovered.
+    blows = ["pull", "mount", signal.SIGKILL, "pull", "mount", "pull", "pull", "mount"]
+    blows += ["pull", signal.SIGTERM, "mount", "pull", None]
+    size = 77
+    for start, blow in zip(range(0, 1000, size), blows, strict=True):
+        queue.send(*messages[start : start + size])
+        wait_until(queue.files)
+        if isinstance(blow, signal.Signals):
+            broker.stop(blow)
             broker.start()
-        else:
+        elif blow:
+            if blow == "mount":
+                mounted.kill()
+                mounted.start()
             puller.kill()
             puller.wait()
             puller = queue.start()
-    reach(1000)
+        wait_until(lambda end=start + size: consume() >= min(end, 1000))
     puller.terminate()
     assert puller.wait(60) == 0
     queue.pull()
 
     assert consume() == 1000
     assert sorted(rows) == [(number, n) for number, count in lines.items() for n in range(count)]
-    assert "connected again" in queue.log.read_text()
+    assert queue.log.read_text().count("connected again") >= 2
