@@ -119,6 +119,8 @@ def as_administrator(installed, folder, script):
     if os.geteuid() != 0:
         skip("only root may mount from an fstab file")
     (folder / "mnt").mkdir()
+    # The namespace's copies of other tests' mounts would keep their daemons from ending.
+    script = "umount --all --lazy --no-canonicalize --types fuse.rowtree || true" + script
     private = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     command = ["timeout", "-s", "KILL", "100", *private, "bash", "-ec", script, "script", ROWS]
     return output(*command, cwd=folder, env=installed.env)
