@@ -35,6 +35,8 @@ Save *save_new(Daemon *daemon)
 static void add_step(Save *save, StepKind kind, const History *history, const char *new_name)
 {
     SaveStep step = {kind, history_copy(history), g_strdup(new_name)};
+    if (!save->steps->len)
+        save->daemon->saves++;
     g_array_append_val(save->steps, step);
 }
 
@@ -74,6 +76,7 @@ static void take_name(Save *save, File *file)
         history->file = file->note->id;
         history->change = 0;
     }
+    history->batch = 0;
     if (holder)
         retire(save, holder);
     g_free(history->name);
@@ -211,7 +214,6 @@ int save_finish(Save *save, Call *call, Handler then)
         save_free(save);
         return call ? then(call) : 0;
     }
-    daemon->saves++;
     if (!call) {
         crew_submit(daemon->clerk, write_save, end_save, save);
         return 0;

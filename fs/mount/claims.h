@@ -1,7 +1,8 @@
 /* Which file holds which name. Documents belong to a name, and what has been published to a file,
  * so when names change hands the histories must follow:
  *
- * - A file that has run takes its documents along to a new name, if that name is run.
+ * - A file that has run takes its documents along to a new name, if that name is run. They stay as
+ *   they are, so that no row shows under a second name: an append starts a new record.
  * - Under a name that is not run, it goes on holding the old one, and may come back to it.
  * - A new file under a name inherits its holder's history, and so counts as a rewrite.
  * - When a holder is removed and nothing has its name, the name's history is forgotten. */
@@ -18,6 +19,7 @@ Save *save_new(Daemon *daemon);
 void claims_update(Save *save, File *file);
 /* The same for all files, after a mount or a change of job. */
 void claims_update_all(Daemon *daemon);
-/* Has the clerk write the changes to the catalogue, and frees `save`. No run commits meanwhile.
- * Then `call`, unless NULL, is handled by `then`. Returns what its handler should return. */
+/* Has the clerk write the changes to the catalogue, and frees `save`. Since the first change, no
+ * run has begun to commit. Then `call`, unless NULL, is handled by `then`. Returns what its handler
+ * should return. */
 int save_finish(Save *save, Call *call, Handler then);

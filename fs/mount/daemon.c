@@ -73,8 +73,11 @@ static bool mount_session(Daemon *daemon, GError **error)
     char *list = NULL;
     fuse_opt_add_opt_escaped(&list, source);
     fuse_opt_add_opt(&list, "subtype=rowtree");
+    /* To check modes, the kernel asks for a folder's attributes before it takes the folder's lock.
+     * So readers wait there, each on its own, and not behind a lock that no signal frees. */
+    fuse_opt_add_opt(&list, "default_permissions");
     if (options->allow_other)
-        fuse_opt_add_opt(&list, "allow_other,default_permissions");
+        fuse_opt_add_opt(&list, "allow_other");
     for (const char *const *option = options->kernel_options; *option; option++)
         fuse_opt_add_opt(&list, *option);
 
@@ -310,6 +313,9 @@ static void wind_down(Loop *loop)
     for (int i = 0; i < LAST_REQUESTS && !loop->unmounted && take_request(loop); i++)
         continue;
     hook_stop(daemon);
+    /* `umount -f` cuts the connection even if open files then keep the mount in place. */
+    bool all_closed =
+        loop->unmounted && what_is_mounted(daemon->options->mount_point) != MOUNTED_DEAD;
     if (loop->unmounted)
         store_wind_down(daemon->store);
     finish_work(daemon);
@@ -318,7 +324,7 @@ static void wind_down(Loop *loop)
     store_wind_down(daemon->store);
 
     daemon->changing_job = false;
-    writers_abandon(daemon, loop->unmounted);
+    writers_abandon(daemon, all_closed);
     handles_close_all(daemon);
     schedule_all(daemon);
     finish_work(daemon);

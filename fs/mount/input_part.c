@@ -29,12 +29,18 @@ static int refuse(G_GNUC_UNUSED Call *call)
     return EPERM;
 }
 
-/* Names change only at the kernel's own request. Sizes also change when bytes are set aside. */
+/* Names and modes change only at the kernel's own request. Sizes also change when bytes are set
+ * aside. */
+static double attribute_seconds(const File *file)
+{
+    return file->is_folder ? 1 : 0;
+}
+
 static int answer_file(Call *call, const File *file)
 {
     struct stat attributes;
     int failure = file ? file_attributes(call->daemon, file, &attributes) : ENOENT;
-    return failure ? failure : answer_entry(call, &attributes, FOR_EVER, 0);
+    return failure ? failure : answer_entry(call, &attributes, FOR_EVER, attribute_seconds(file));
 }
 
 static int look_up(Call *call)
@@ -50,15 +56,7 @@ static int get_attributes(Call *call)
     const File *file = file_by_ino(call->daemon, call->ino);
     struct stat attributes;
     int failure = file ? file_attributes(call->daemon, file, &attributes) : ESTALE;
-    return failure ? failure : answer_attributes(call, &attributes, 0);
-}
-
-static int check_access(Call *call)
-{
-    const File *file = file_by_ino(call->daemon, call->ino);
-    if (!file)
-        return ESTALE;
-    return call->flags & X_OK && !file->is_folder && !(file->note->mode & 0111) ? EACCES : 0;
+    return failure ? failure : answer_attributes(call, &attributes, attribute_seconds(file));
 }
 
 static struct timespec time_to_set(unsigned flags, unsigned given, unsigned now,
@@ -176,7 +174,7 @@ static int remove_name(Call *call, int flags)
     File *file = path ? file_at(daemon, path) : NULL;
     if (!file)
         return ENOENT;
-    if (schedule_is_due(file))
+    if (schedule_needs(daemon, file))
         return WAIT;
     if (unlinkat(store_inputs(daemon->store), path, flags) < 0)
         return errno;
@@ -184,12 +182,11 @@ static int remove_name(Call *call, int flags)
     bool stays = file->paths->len;
     Save *save = save_new(daemon);
     claims_update(save, file);
-    int result = save_finish(save, call, succeed);
     if (stays) {
         file_save_note(daemon, file);
         schedule(daemon, file);
     }
-    return result;
+    return save_finish(save, call, succeed);
 }
 
 static int remove_file(Call *call)
@@ -214,7 +211,7 @@ static int link_file(Call *call)
     g_autofree char *path = path_in(call, call->new_parent, call->new_name);
     if (!file || !path)
         return ENOENT;
-    if (schedule_is_due(file))
+    if (schedule_needs(daemon, file))
         return WAIT;
     int inputs = store_inputs(daemon->store);
     if (linkat(inputs, file_location(file), inputs, path, 0) < 0)
@@ -222,10 +219,9 @@ static int link_file(Call *call)
     file_add_path(daemon, file, path);
     Save *save = save_new(daemon);
     claims_update(save, file);
-    int result = save_finish(save, call, answer_link);
     phase_touch(daemon, file);
     schedule(daemon, file);
-    return result;
+    return save_finish(save, call, answer_link);
 }
 
 /* The path itself and, for a folder, all beneath it. */
@@ -266,14 +262,13 @@ static int follow_rename(Call *call, const GPtrArray *paths, const char *to, Fil
         g_ptr_array_add(moved, replaced);
     if (replaced)
         claims_update(save, replaced);
-    int result = save_finish(save, call, succeed);
 
     phase_touch(daemon, moved->pdata[0]);
     for (size_t i = 0; i < moved->len; i++) {
         file_save_note(daemon, moved->pdata[i]);
         schedule(daemon, moved->pdata[i]);
     }
-    return result;
+    return save_finish(save, call, succeed);
 }
 
 static int rename_file(Call *call)
@@ -288,11 +283,11 @@ static int rename_file(Call *call)
         return EEXIST;
     if (replaced == file_at(daemon, from))
         return 0;
-    if (replaced && schedule_is_due(replaced))
+    if (replaced && schedule_needs(daemon, replaced))
         return WAIT;
     g_autoptr(GPtrArray) paths = paths_from(daemon, from);
     for (size_t i = 0; i < paths->len; i++)
-        if (schedule_is_due(file_at(daemon, paths->pdata[i])))
+        if (schedule_needs(daemon, file_at(daemon, paths->pdata[i])))
             return WAIT;
     int inputs = store_inputs(daemon->store);
     if (renameat(inputs, from, inputs, to) < 0)
@@ -354,7 +349,6 @@ const Part input_part = {
     .lookup = look_up,
     .getattr = get_attributes,
     .setattr = set_attributes,
-    .access = check_access,
     .create = create_file,
     .mknod = make_node,
     .mkdir = make_node,

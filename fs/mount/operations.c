@@ -57,11 +57,6 @@ static void on_setattr(fuse_req_t req, fuse_ino_t ino, struct stat *attributes, 
     SERVE(setattr, .attributes = *attributes, .flags = to_set, .file.fh = file ? file->fh : 0);
 }
 
-static void on_access(fuse_req_t req, fuse_ino_t ino, int mask)
-{
-    SERVE(access, .flags = mask);
-}
-
 static void on_create(fuse_req_t req, fuse_ino_t ino, const char *name, mode_t mode,
                       struct fuse_file_info *file)
 {
@@ -206,7 +201,6 @@ const struct fuse_lowlevel_ops operations = {
     .lookup = on_lookup,
     .getattr = on_getattr,
     .setattr = on_setattr,
-    .access = on_access,
     .create = on_create,
     .mknod = on_mknod,
     .mkdir = on_mkdir,

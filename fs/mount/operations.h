@@ -5,7 +5,7 @@
 
 /* What a part does not handle is refused with EACCES. */
 typedef struct {
-    Handler lookup, getattr, setattr, access;
+    Handler lookup, getattr, setattr;
     Handler create, mknod, mkdir, unlink, rmdir, rename, link, symlink;
     Handler open, read, write, flush, fsync, release;
     Handler readdir, fsyncdir;

@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <unistd.h>
 
 static fuse_ino_t ino_of(int64_t id)
 {
@@ -85,16 +84,6 @@ static int get_attributes(Call *call)
         return failure;
     struct stat attributes = attributes_of(call->daemon, &entry);
     return answer_attributes(call, &attributes, cache_lend_attributes(call->daemon, call->ino));
-}
-
-static int check_access(Call *call)
-{
-    const Held *held = shelf_find(call->daemon->shelf, id_of(call->ino));
-    Entry entry = {0};
-    int failure = held ? 0 : describe(call, call->ino, &entry, NULL);
-    if (failure)
-        return failure;
-    return !entry.is_folder && call->flags & X_OK ? EACCES : 0;
 }
 
 /* Reading */
@@ -266,7 +255,6 @@ static int remove_folder(Call *call)
 const Part output_part = {
     .lookup = look_up,
     .getattr = get_attributes,
-    .access = check_access,
     .mkdir = make_folder,
     .unlink = take_document,
     .rmdir = remove_folder,

@@ -1,6 +1,7 @@
 #include "mount/phases.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "mount/call.h"
 #include "mount/readiness.h"
 #include "mount/schedule.h"
@@ -23,7 +24,7 @@ static void unsettle(File *file, uint64_t offset)
 static int begin_change(Daemon *daemon, File *file, uint64_t offset, bool mends)
 {
     Note *note = file->note, before = *note;
-    if (offset < note->sound && schedule_is_due(file))
+    if (offset < note->sound && schedule_needs(daemon, file))
         return WAIT;
     if (offset < file_published_length(file))
         note->edition = daemon_tick(daemon);
@@ -156,6 +157,18 @@ int phase_set_aside(Daemon *daemon, File *file)
     return begin_change(daemon, file, file->size, true);
 }
 
+/* Whether an outbox's input is being written anew, and may yet turn out to repeat what was sent. */
+static bool may_repeat(const Daemon *daemon, const File *file)
+{
+    if (!rt_job_info(daemon->job)->keeps_previous || file->settled >= file->history->length)
+        return false;
+    char head[HISTORY_HEAD_SIZE];
+    size_t size;
+    const void *sent = g_bytes_get_data(file->history->head, &size);
+    size = MIN(MIN(size, sizeof head), file->settled);
+    return !size || !rt_pread_all(file->fd, head, size, 0) || memcmp(head, sent, size) == 0;
+}
+
 bool phase_go_live(Daemon *daemon, File *file)
 {
     Note *note = file->note;
@@ -166,6 +179,8 @@ bool phase_go_live(Daemon *daemon, File *file)
     if (g_get_monotonic_time() < file->live_since + input->live_ms * (int64_t)1000 ||
         schedule_is_due(file))
         return true;
+    if (may_repeat(daemon, file))
+        return false;
     note->closed = file->changed;
     note->sound = file->settled;
     if (file->size > file->settled)

@@ -259,6 +259,11 @@ bool schedule_is_due(const File *file)
     return file->work && file->work->due;
 }
 
+bool schedule_needs(const Daemon *daemon, const File *file)
+{
+    return schedule_is_due(file) || (daemon->changing_job && file->name && file_is_pending(file));
+}
+
 bool schedule_holds_up(const Daemon *daemon, Tick moment)
 {
     for (GList *link = daemon->due.head; link; link = link->next)

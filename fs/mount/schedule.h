@@ -17,6 +17,9 @@ void schedule_resume(Daemon *daemon);
 void schedule_drop(File *file);
 
 bool schedule_is_due(const File *file);
+/* Whether its closed bytes and its name must stay for a run that is due, or will be under the next
+ * job. */
+bool schedule_needs(const Daemon *daemon, const File *file);
 /* Whether a run that was due at that moment has yet to end. */
 bool schedule_holds_up(const Daemon *daemon, Tick moment);
 /* Asks that the rows before `end` be checked. Returns whether that is still to happen. */

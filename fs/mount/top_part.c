@@ -8,7 +8,6 @@
 #include "store/reports.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 static const Listed NODES[] = {
     {{.id = INO_INPUT, .is_folder = true}, "input"},
@@ -129,11 +128,6 @@ static int get_attributes(Call *call)
     return answer_attributes(call, &attributes, FOR_EVER);
 }
 
-static int check_access(Call *call)
-{
-    return call->flags & (call->ino == FUSE_ROOT_ID ? W_OK : W_OK | X_OK) ? EACCES : 0;
-}
-
 typedef struct {
     Content *content;
 } Reader;
@@ -175,7 +169,6 @@ static int read_folder(Call *call)
 const Part top_part = {
     .lookup = look_up,
     .getattr = get_attributes,
-    .access = check_access,
     .open = open_report,
     .read = read_report,
     .release = handle_release,

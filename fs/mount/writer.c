@@ -11,7 +11,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { HEAD_SIZE = 4096 };
+enum {
+    HEAD_SIZE = 4096,
+    MOST_TO_MOVE = 32 << 20, /* of unfinished rows, which move through memory */
+};
 
 typedef struct {
     File *file;
@@ -85,6 +88,10 @@ static bool write_around_tails(File *file, const Writer *writer, const char *byt
                                size_t whole)
 {
     size_t total = file->size - file->settled, before = 0;
+    if (total > MOST_TO_MOVE) {
+        errno = EFBIG;
+        return false;
+    }
     for (size_t i = 0; i < file->tails->len && file->tails->pdata[i] != writer; i++)
         before += ((Writer *)file->tails->pdata[i])->tail;
     g_autoptr(GString) others = g_string_set_size(g_string_new(""), total);

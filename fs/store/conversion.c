@@ -181,7 +181,8 @@ static void resume(Conversion *conversion)
     }
     source->extends = conversion->compared = true;
     conversion->paused = false;
-    if (!rt_run_resume(conversion->run, freezes))
+    if (!(freezes || staging_can_reopen(conversion->staging)) ||
+        !rt_run_resume(conversion->run, freezes))
         start(conversion);
 }
 
@@ -298,7 +299,8 @@ static Verdict describe_success(const Conversion *conversion, Tick change)
     verdict.can_resume = conversion->paused;
     for (size_t i = 0; i < verdict.histories->len; i++) {
         History *history = verdict.histories->pdata[i];
-        source_record(conversion->sources->pdata[i], history);
+        const Source *source = conversion->sources->pdata[i];
+        source_record(source, history, rt_job_input(conversion->job, source->input)->live_ms);
         g_free(history->job);
         history->job = g_strdup(conversion->info->digest);
         history->published = history->shown;

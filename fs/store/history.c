@@ -20,6 +20,7 @@ History *history_new(Tick file, const char *name)
     History *history = g_new0(History, 1);
     history->file = file;
     history->name = g_strdup(name);
+    history->head = g_bytes_new(NULL, 0);
     history->seams = g_array_new(false, false, sizeof(uint64_t));
     return history;
 }
@@ -30,6 +31,7 @@ History *history_copy(const History *history)
     copy->name = g_strdup(history->name);
     copy->message = g_strdup(history->message);
     copy->job = g_strdup(history->job);
+    copy->head = g_bytes_ref(history->head);
     copy->seams = g_array_copy(history->seams);
     return copy;
 }
@@ -39,6 +41,7 @@ void history_free(History *history)
     if (!history)
         return;
     g_array_unref(history->seams);
+    g_bytes_unref(history->head);
     g_free(history->job);
     g_free(history->message);
     g_free(history->name);
@@ -79,6 +82,8 @@ static History *read_history(Rows *rows)
     g_autoptr(GBytes) digest = column_bytes(rows, column++);
     if (g_bytes_get_size(digest) == sizeof history->digest)
         memcpy(&history->digest, g_bytes_get_data(digest, NULL), sizeof history->digest);
+    g_bytes_unref(history->head);
+    history->head = column_bytes(rows, column++);
     history->frozen = column_number(rows, column++);
     column_numbers(rows, column++, history->seams);
     history->job = g_strdup(column_text(rows, column++));
@@ -105,12 +110,13 @@ void history_put(Db *db, const History *history)
 {
     g_autoptr(GBytes) seams = numbers_to_blob(history->seams);
     g_autoptr(GBytes) tallies = pack_tallies(history);
-    db_run(db, "REPLACE INTO history VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           "itbiittiiixixtix", history->file, history->name, history->holds_name, history->change,
+    db_run(db, "REPLACE INTO history VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           "itbiittiiixxixtix", history->file, history->name, history->holds_name, history->change,
            history->marked, outcome_name(history->outcome), history->message, history->finished,
            history->edition, history->length, &history->digest, sizeof history->digest,
-           history->frozen, g_bytes_get_data(seams, NULL), g_bytes_get_size(seams), history->job,
-           history->batch, g_bytes_get_data(tallies, NULL), g_bytes_get_size(tallies));
+           g_bytes_get_data(history->head, NULL), g_bytes_get_size(history->head), history->frozen,
+           g_bytes_get_data(seams, NULL), g_bytes_get_size(seams), history->job, history->batch,
+           g_bytes_get_data(tallies, NULL), g_bytes_get_size(tallies));
 }
 
 void history_drop(Db *db, Tick file)

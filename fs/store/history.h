@@ -6,6 +6,8 @@
 
 #include <xxhash.h>
 
+enum { HISTORY_HEAD_SIZE = 4096 };
+
 typedef enum { OUTCOME_DONE, OUTCOME_FAILED, OUTCOME_EMPTY, OUTCOME_DUPLICATE } Outcome;
 
 typedef struct {
@@ -29,6 +31,7 @@ typedef struct {
     Tick edition;
     uint64_t length;
     XXH128_canonical_t digest; /* of that many bytes */
+    GBytes *head;              /* the first of them, if the input is live */
     GArray *seams;             /* offsets at which a row ends without a line end */
     char *job;                 /* its digest */
     Tally published;

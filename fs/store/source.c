@@ -158,8 +158,18 @@ static bool follows_line_feed(const Source *source, uint64_t offset)
     return rt_pread_all(source->fd, &last, 1, (off_t)offset - 1) && last == '\n';
 }
 
-void source_record(const Source *source, History *history)
+/* With no head, a history only errs on the side of waiting. */
+static GBytes *read_head(const Source *source)
 {
+    char head[HISTORY_HEAD_SIZE];
+    size_t size = MIN(sizeof head, source->fed);
+    return g_bytes_new(head, rt_pread_all(source->fd, head, size, 0) ? size : 0);
+}
+
+void source_record(const Source *source, History *history, bool with_head)
+{
+    g_bytes_unref(history->head);
+    history->head = with_head ? read_head(source) : g_bytes_new(NULL, 0);
     g_array_set_size(history->seams, 0);
     for (uint64_t seam = 0; (seam = next_seam(source, seam)) < source->fed;) {
         bool is_new = !source->extends || seam >= source->history->length;

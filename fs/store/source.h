@@ -35,6 +35,6 @@ bool source_feed(Source *source, RtRun *run, uint64_t end, GError **error);
 /* Makes its bytes durable, and its name and note if they are new. */
 bool source_sync(Source *source, GError **error);
 /* Records in a history that all that was fed is published. */
-void source_record(const Source *source, History *history);
+void source_record(const Source *source, History *history, bool with_head);
 /* Closes the file until it is needed again, so that removing it frees its space. */
 void source_rest(Source *source);

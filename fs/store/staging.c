@@ -380,6 +380,16 @@ void staging_restart_positions(Staging *staging)
     staging->next_position = 0;
 }
 
+bool staging_can_reopen(const Staging *staging)
+{
+    for (size_t i = 0; i < staging->slot_count; i++) {
+        const Slot *slot = staging->slots->pdata[i];
+        if (slot->cell.body && !store_has_body(staging->store, slot->cell.body))
+            return false;
+    }
+    return true;
+}
+
 bool staging_lost_body(const Staging *staging)
 {
     return staging->lost_body;

@@ -33,5 +33,8 @@ void staging_hand_over(Staging *staging);
 int64_t staging_next_position(const Staging *staging);
 /* For a paused run whose further records form a new batch. */
 void staging_restart_positions(Staging *staging);
+/* Whether the bodies of a paused run's last record are still there. A publication drops one that
+ * equals the document before it. */
+bool staging_can_reopen(const Staging *staging);
 /* Whether a paused run failed because the document that it wanted to extend is gone. */
 bool staging_lost_body(const Staging *staging);

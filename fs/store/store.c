@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define FORMAT_VERSION 1
+#define CATALOGUE_NAME "catalogue.db"
 
 enum {
     RESERVE_SIZE = 256 << 10,
@@ -31,9 +32,8 @@ static const char SCHEMA[] =
     "CREATE TABLE counter(last_id INTEGER NOT NULL);"
     "INSERT INTO counter VALUES(0);"
     "CREATE TABLE history(file INTEGER PRIMARY KEY, name TEXT NOT NULL, holds_name, change,"
-    "  marked,"
-    "  state TEXT, message TEXT, finished, edition, length, digest BLOB, frozen, seams BLOB,"
-    "  job TEXT, batch, tallies BLOB);"
+    "  marked, state TEXT, message TEXT, finished, edition, length, digest BLOB, head BLOB,"
+    "  frozen, seams BLOB, job TEXT, batch, tallies BLOB);"
     "CREATE INDEX history_by_batch ON history(batch);"
     "CREATE TABLE batch(id INTEGER PRIMARY KEY, input TEXT NOT NULL, columns BLOB NOT NULL);"
     "CREATE INDEX batch_by_input ON batch(input);"
@@ -141,6 +141,11 @@ int store_create_body(Store *store, int64_t *number)
 {
     *number = ++store->last_body;
     return store_open_body(store, *number, O_WRONLY | O_CREAT | O_TRUNC);
+}
+
+bool store_has_body(Store *store, int64_t number)
+{
+    return faccessat(store->bodies, body_name(number).text, F_OK, 0) == 0;
 }
 
 void store_remove_body(Store *store, int64_t number)
@@ -359,8 +364,17 @@ static bool open_folder(int parent, const char *name, int *fd)
     return *fd >= 0;
 }
 
+static bool has_part(const Store *store, const char *name)
+{
+    return faccessat(store->folder, name, F_OK, 0) == 0;
+}
+
 static bool open_catalogue(Store *store, GError **error)
 {
+    if (has_part(store, NOTEBOOK_NAME) && !has_part(store, CATALOGUE_NAME))
+        return rt_fail_at(error, RT_ERROR_DATA, store->path, 0,
+                          CATALOGUE_NAME " is missing, so every input would be published again; "
+                                         "restore it, or name another --store");
     store->catalogue = open(store->catalogue_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (store->catalogue < 0)
         return rt_fail_errno(error, "cannot open %s", store->catalogue_path);
@@ -401,7 +415,7 @@ Store *store_open(const char *path, GError **error)
 {
     Store *store = g_new0(Store, 1);
     store->path = g_strdup(path);
-    store->catalogue_path = g_build_filename(path, "catalogue.db", NULL);
+    store->catalogue_path = g_build_filename(path, CATALOGUE_NAME, NULL);
     store->folder = store->inputs = store->bodies = store->lock = store->catalogue = -1;
     store->readers = g_ptr_array_new_with_free_func((GDestroyNotify)db_close);
     store->released = g_array_new(false, false, sizeof(int64_t));

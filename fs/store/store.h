@@ -34,6 +34,7 @@ int64_t store_next_id(Store *store);
 /* Large documents lie in numbered files. Failures set errno. */
 int store_create_body(Store *store, int64_t *number);
 int store_open_body(Store *store, int64_t number, int flags);
+bool store_has_body(Store *store, int64_t number);
 void store_remove_body(Store *store, int64_t number);
 bool store_sync_body_names(Store *store);
 /* Within a transaction: removes the file after the commit, unless a document still uses it. */
