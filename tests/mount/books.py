@@ -11,6 +11,11 @@ from mount.ledger import HEADER, csv, ids, published, rows
 JOURNAL = "journal.csv"
 
 
+def numbers_in(content):
+    """The whole rows of an input."""
+    return {int(n) for n in re.findall(rb"(\d+),note \1\n", content)}
+
+
 class Books:
     """Any method but audit() may raise OSError at any point; the books stay right."""
 
@@ -71,6 +76,20 @@ class Books:
             (self.m.output / claim).unlink()
             self.deleted.add(claim)
 
+    def close_accounts(self):
+        """Take all documents, and remove and forget all inputs but the journal."""
+        self.consume()
+        for path in self.m.input.iterdir():
+            if path.name != JOURNAL:
+                path.unlink()
+        journal = numbers_in((self.m.input / JOURNAL).read_bytes())
+        self.batches = [batch for batch in self.batches if batch[0] in journal]
+        self.written &= journal
+        self.confirmed &= journal
+        self.received = {
+            name: [n for n in numbers if n in journal] for name, numbers in self.received.items()
+        }
+
     def audit(self):
         waiting = published(self.m)
         assert not self.deleted & waiting.keys(), "a deleted document came back"
@@ -78,12 +97,13 @@ class Books:
         out = Counter(itertools.chain.from_iterable((waiting | self.received).values()))
         assert [n for n, times in out.items() if times > 1] == [], "delivered twice"
         assert self.confirmed - out.keys() == set(), "confirmed, but not delivered"
+        assert out.keys() <= set().union(*self.batches), "delivered after its input was removed"
         for batch in self.batches:
-            assert len(out.keys() & batch) in (0, len(batch)), "part of a write was delivered"
+            assert sum(n in out for n in batch) in (0, len(batch)), "part of a write was delivered"
         kept = set()
         status = self.m.status()
         for name, content in tree(self.m.input).items():
-            numbers = {int(n) for n in re.findall(rb"(\d+),note \1\n", content)}
+            numbers = numbers_in(content)
             kept |= numbers
             assert status[name]["state"] != "writing"
             if status[name]["state"] == "done":

@@ -1,4 +1,5 @@
-/* Preloaded into the daemon to break its Nth write, sync or rename below $FAULT_FOLDER.
+/* Preloaded into the daemon to break its Nth write, sync or rename below $FAULT_FOLDER, or
+ * to make its syncs there take as long as a test likes.
  *
  * $FAULT_PLAN names a file that holds a Plan. It is mapped, so a test can change it at any time. */
 #include <dlfcn.h>
@@ -15,7 +16,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE };
+enum { HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE, STALL };
 
 typedef struct {
     atomic_int fault;
@@ -35,9 +36,14 @@ __attribute__((constructor)) static void map_plan(void)
         abort();
 }
 
+static bool is_watched(const char *path)
+{
+    return strncmp(path, folder, strlen(folder)) == 0;
+}
+
 static bool breaks_at(const char *path)
 {
-    if (!plan || plan->fault == HARMLESS || strncmp(path, folder, strlen(folder)) != 0)
+    if (!plan || plan->fault == HARMLESS || plan->fault == STALL || !is_watched(path))
         return false;
     int left = atomic_fetch_sub(&plan->calls_left, 1);
     if (left == 1 && plan->fault == DIE)
@@ -45,12 +51,28 @@ static bool breaks_at(const char *path)
     return plan->fault == FAIL_FROM_THEN_ON ? left <= 1 : left == 1;
 }
 
-static bool breaks_on(int fd)
+typedef struct {
+    char text[PATH_MAX];
+} Path;
+
+static Path path_of(int fd)
 {
     char link[32];
-    char path[PATH_MAX] = "";
+    Path path = {""};
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    return readlink(link, path, sizeof path - 1) > 0 && breaks_at(path);
+    return readlink(link, path.text, sizeof path.text - 1) > 0 ? path : (Path){""};
+}
+
+static bool breaks_on(int fd)
+{
+    return breaks_at(path_of(fd).text);
+}
+
+static bool sync_breaks_on(int fd)
+{
+    while (plan && plan->fault == STALL && is_watched(path_of(fd).text))
+        usleep(1000);
+    return breaks_on(fd);
 }
 
 /* Defines `name` to fail if `breaks`, and else to call the function that it hides. */
@@ -75,8 +97,8 @@ WRAP(ssize_t, copy_file_range,
      (int from, off64_t *at, int fd, off64_t *to, size_t size, unsigned flags), breaks_on(fd), from,
      at, fd, to, size, flags)
 WRAP(int, ftruncate64, (int fd, off64_t size), breaks_on(fd), fd, size)
-WRAP(int, fsync, (int fd), breaks_on(fd), fd)
-WRAP(int, fdatasync, (int fd), breaks_on(fd), fd)
+WRAP(int, fsync, (int fd), sync_breaks_on(fd), fd)
+WRAP(int, fdatasync, (int fd), sync_breaks_on(fd), fd)
 WRAP(int, rename, (const char *old, const char *new), breaks_at(new), old, new)
 WRAP(int, renameat, (int from, const char *old, int fd, const char *new),
      breaks_at(new) || breaks_on(fd), from, old, fd, new)

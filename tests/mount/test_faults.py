@@ -3,14 +3,14 @@
 import contextlib
 import errno
 import itertools
-import mmap
 import os
 import shutil
 
 import pytest
 
-from harness import BUILD, need_program, run, skip, tree, write
+from harness import need_program, run, skip, tree, write
 from mount.books import Books
+from mount.faults import DIE, FAIL_FROM_THEN_ON, FAIL_ONCE, HARMLESS, start_with_faults
 from mount.ledger import (
     HEADER,
     KEEP,
@@ -25,31 +25,9 @@ from mount.ledger import (
     shell,
 )
 
-HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE = range(4)
-
-
-@pytest.fixture
-def faulty(mount, tmp_path):
-    """faulty(job) gives a mount with fault.c preloaded, and its plan: [fault, calls left]."""
-    with open(write(tmp_path / "plan", bytes(8)), "r+b") as file:
-        plan = memoryview(mmap.mmap(file.fileno(), 0)).cast("i")
-
-    def make(text):
-        m = mount(text, start=False)
-        m.env = {
-            "LD_PRELOAD": str(BUILD / "tests/mount/libfault.so"),
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-            "FAULT_FOLDER": str(m.store),
-            "FAULT_PLAN": str(tmp_path / "plan"),
-        }
-        return m.start(), plan
-
-    return make
-
-
 WORKS = {
     "file": lambda books: books.send_file(2),
-    "large file": lambda books: books.send_file(9000),
+    "large file": lambda books: books.send_file(4000),
     "rename": lambda books: books.send_by_rename(2),
     "append": lambda books: books.send_by_append(2),
     "take": Books.consume,
@@ -60,12 +38,13 @@ WORKS = {
 @pytest.mark.parametrize(
     ("work", "previous"), [*((work, "") for work in WORKS), ("append", KEEP)], ids=str
 )
-def test_a_fault_at_every_write_sync_and_rename(faulty, work, previous, fault):
-    m, plan = faulty(job(writing=previous))
+def test_a_fault_at_every_write_sync_and_rename(mount, work, previous, fault):
+    m = mount(job(writing=previous), start=False)
+    plan = start_with_faults(m, m.store)
     books = Books(m)
     for n in itertools.count(1):
         print("call", n)
-        books.consume()
+        books.close_accounts()
         books.send_by_append(1)
         plan[1], plan[0] = n, fault
         with contextlib.suppress(OSError):

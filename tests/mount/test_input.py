@@ -11,6 +11,7 @@ from harness import run, tree
 from mount.ledger import (
     EACH_ROW,
     HEADER,
+    KEEP,
     converted,
     csv,
     delivered,
@@ -253,6 +254,23 @@ def test_live_rows_are_published_while_the_file_is_open(mount):
         assert delivered(m) == [2]
         file.write(b"te 3\n")
     assert list(m.documents().values()) == list(converted(m, csv(2, 3)).values())
+
+
+def test_a_live_outbox_holds_back_only_what_may_be_a_repeat(mount):
+    m = mount(job('live="1s"', KEEP))
+    for name in ("same.csv", "new.csv"):
+        m.put(name, csv(1, 2))
+    shell(m, "rm output/*")
+    m.restart()
+    with (
+        open(m.input / "same.csv", "wb", buffering=0) as same,
+        open(m.input / "new.csv", "wb", buffering=0) as new,
+    ):
+        same.write(csv(1).encode())
+        new.write(csv(3).encode())
+        eventually(lambda: 3 in delivered(m))
+        same.write(rows(2).encode())
+    assert (m.state("same.csv"), delivered(m)) == ("duplicate", [3])
 
 
 JOINED = """<job version="1">

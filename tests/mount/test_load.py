@@ -1,6 +1,7 @@
 """Many users at once, runs that take long, and input past the limits."""
 
 import contextlib
+import errno
 import os
 import signal
 import subprocess
@@ -13,13 +14,16 @@ from pathlib import Path
 import pytest
 
 from harness import ROWTREE, SANITIZED, run, write
+from mount.faults import slow_run
 from mount.ledger import (
     HEADER,
+    KEEP,
     converted,
     count,
     csv,
     delivered,
     either_previous,
+    fails_with,
     ids,
     job,
     published,
@@ -28,7 +32,7 @@ from mount.ledger import (
 )
 from mounting import eventually
 
-STATES_ON_THE_WAY = {"writing", "empty", "ignored", "done"}
+STATES_ON_THE_WAY = {"writing", "empty", "ignored", "waiting", "done"}
 
 
 @either_previous
@@ -72,22 +76,12 @@ def test_32_writers_and_8_readers(mount, previous):
     assert delivered(m) == [n for w in range(32) for turn in rounds for n in batch(w, turn)]
 
 
-# The run counts up to each row's ID, so one large ID keeps it busy for good.
-COUNTING = "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i &lt; ID + 0)"
-SLOW = job().replace(
-    "</input>",
-    f'<column name="N" sql="{COUNTING} SELECT max(i) FROM n)" path="/ledger/entry/@n"/></input>',
-)
-
-
 @pytest.fixture
 def busy(mount):
-    """A mount with a run that never ends."""
-    m = mount(SLOW)
-    m.put(".slow", csv(10**15))
-    (m.input / ".slow").rename(m.input / "slow.csv")
-    yield m
-    m.kill()
+    """A mount with a run that does not end."""
+    m = mount(job(), start=False, seconds=90)
+    with slow_run(m, csv(1)):
+        yield m
 
 
 def test_a_slow_run_does_not_hold_up_other_writes(busy, tmp_path):
@@ -102,19 +96,49 @@ def test_a_slow_run_does_not_hold_up_other_writes(busy, tmp_path):
 def waiting_reader(*words):
     with subprocess.Popen(words, stdout=subprocess.DEVNULL) as reader:
         try:
-            eventually(lambda: is_stuck(reader))
+            eventually(lambda: still_waits(reader))
             yield reader
         finally:
             reader.kill()
 
 
+def still_waits(process):
+    assert process.poll() is None, "it did not wait"
+    return is_stuck(process)
+
+
 def is_stuck(process):
     """Whether a process sleeps, and has not been woken for a while."""
-    assert process.poll() is None, "it did not wait"
     path = Path(f"/proc/{process.pid}/status")
     before = path.read_text()
     time.sleep(0.2)
     return "sleep" in before and before == path.read_text()
+
+
+def begin(m, script):
+    """Lets a script in input/ get as far as it can for now."""
+    process = subprocess.Popen(["bash", "-ec", script], cwd=m.input)
+    eventually(lambda: process.poll() is not None or is_stuck(process))
+    return process
+
+
+def test_appends_without_line_ends_stay_apart_behind_a_slow_run(mount):
+    m = mount(job(), start=False)
+    with slow_run(m, HEADER + "1,a"):
+        appender = begin(m, "for row in 2,b 3,c 4,d; do printf $row >> slow.csv; done")
+    assert (appender.wait(60), delivered(m)) == (0, [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("change", ["exec rm a.csv", ": > a.csv", "exec mv .empty a.csv"])
+def test_a_file_that_waits_for_a_new_job_keeps_its_bytes(mount, change):
+    m = mount(job(writing=KEEP), start=False)
+    with slow_run(m, csv(1)):
+        m.put(".a", csv(2))
+        m.put(".empty", "")
+        m.daemon.send_signal(signal.SIGHUP)
+        (m.input / ".a").rename(m.input / "a.csv")
+        changer = begin(m, change)
+    assert (changer.wait(60), delivered(m)) == (0, [1, 2])
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -125,6 +149,16 @@ def test_a_waiting_reader_can_be_interrupted(busy, number):
             assert reader.wait(60) == -number
 
 
+@pytest.mark.parametrize("name", ["a.xml", "b.xml"])
+def test_a_reader_that_waits_behind_another_can_be_interrupted(busy, name):
+    with (
+        waiting_reader("cat", busy.output / "a.xml"),
+        waiting_reader("cat", busy.output / name) as second,
+    ):
+        second.kill()
+        assert second.wait(60) == -signal.SIGKILL
+
+
 def test_a_harmless_signal_does_not_fail_a_waiting_reader(busy):
     # Through libc, since Python itself would retry after EINTR.
     script = """import ctypes, signal, sys
@@ -132,7 +166,7 @@ signal.signal(signal.SIGUSR1, lambda *_: None)
 ctypes.CDLL(None).open(sys.argv[1].encode(), 0)"""
     with waiting_reader(sys.executable, "-c", script, busy.output / "slow.xml") as reader:
         reader.send_signal(signal.SIGUSR1)
-        eventually(lambda: is_stuck(reader))
+        eventually(lambda: still_waits(reader))
 
 
 # Sanitizers need far more address space, and time.
@@ -181,6 +215,20 @@ def test_input_past_a_limit_is_refused(mount, case, appending):
         row = m.status()["a.csv"]
     assert row["state"] == "failed" and says in row["message"]
     assert (m.input / "a.csv").stat().st_size == len(content)
+    assert still_serves(m)
+
+
+def test_an_endless_row_beside_another_appender_is_refused(mount):
+    m = mount(job(), command=CAPPED)
+    m.put("a.csv", HEADER)
+    with (
+        open(m.input / "a.csv", "ab", buffering=0) as one,
+        open(m.input / "a.csv", "ab", buffering=0) as other,
+    ):
+        one.write(b"x" * 40 * MEGABYTE)
+        with within_a_second(m), fails_with(errno.EFBIG):
+            other.write(b"1,a\n")
+    assert m.state("a.csv") == "interrupted"
     assert still_serves(m)
 
 

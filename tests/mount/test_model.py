@@ -43,6 +43,7 @@ class Input:
     state: str = "empty"
     sent: str = ""  # the text of its last published run
     grown: bool = False  # nothing but appends since then
+    last: Document | None = None  # the document that an append may extend
     sound: int = 0  # how much of an interrupted text came before the break
 
 
@@ -74,7 +75,8 @@ class Model:
 
     def rename(self, old, new):
         self.inputs[new] = self.inputs.pop(old)
-        self.runs[new] = self.runs.pop(old)
+        self.inputs[new].last = None
+        self.runs.setdefault(new, []).extend(self.runs.pop(old))
 
     def take(self, document):
         document.taken = True
@@ -98,13 +100,14 @@ class Model:
             if not self.keeps:
                 self.output = [document for document in self.output if document not in run]
             run.clear()
-        last = run[-1] if run and not run[-1].taken and not self.keeps else None
-        for row in entry.text[len(entry.sent if continues else HEADER) :].splitlines():
-            if not last or last.rows[-1].split(",")[1] != row.split(",")[1]:
-                last = Document([], name.removesuffix(".csv"))
-                run.append(last)
-                self.output.append(last)
-            last.rows.append(row)
+        if not continues or self.keeps or entry.last and entry.last.taken:
+            entry.last = None
+        for row in entry.text[len(entry.sent if continues else HEADER) :].split():
+            if not entry.last or entry.last.rows[-1].split(",")[1] != row.split(",")[1]:
+                entry.last = Document([], name.removesuffix(".csv"))
+                run.append(entry.last)
+                self.output.append(entry.last)
+            entry.last.rows.append(row)
         entry.state, entry.sent, entry.grown = "done", entry.text, True
 
 
@@ -169,6 +172,12 @@ class Walk:
         self.model.append(name, text)
         if interrupted:
             (self.m.input / f"{name}.interrupted").unlink()
+
+    def append_a_blank_line(self, name):
+        if not self.entry(name, "done"):
+            return False
+        self.m.append(name, "\n")
+        self.model.append(name, "\n")
 
     def append_badly(self, name):
         if not self.entry(name, "done"):
@@ -263,7 +272,7 @@ class Walk:
             **{self.write: 16, self.write_again: 6, self.write_nothing: 2, self.write_badly: 2},
             **{self.append: 30, self.append_badly: 2, self.append_and_die: 2, self.touch: 2},
             **{self.remove: 4, self.rename: 6, self.take: 12, self.clear_claimed: 3},
-            **{self.remount: 1, self.crash: 1, self.look: 12},
+            **{self.remount: 1, self.crash: 1, self.look: 12, self.append_a_blank_line: 4},
         }
         (self.m.input / "sub").mkdir()
         while steps:

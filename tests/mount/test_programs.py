@@ -62,17 +62,23 @@ with open("a.csv", "w", newline="") as file:
 }
 
 
+# These never hear of a bad row: they ignore an error from close(), or write under another name.
+RENAMING = {"rsync", "rsync again", "sed -i", "sftp, renaming"}
+HEEDLESS = {"dash", "GnuCOBOL", "gfortran", "Regina REXX", "gawk", "sqlite3"}
+
+
 def run_script(m, name):
     program, script = SCRIPTS[name]
     need_program(program)
-    source = write(m.folder / "source", csv(1, 2))
-    shell(m, f"cd input; {script}", env=os.environ | {"SOURCE": source, "PROGRAMS": PROGRAMS})
+    env = os.environ | {"SOURCE": write(m.folder / "source", csv(1, 2)), "PROGRAMS": PROGRAMS}
+    return run("bash", "-euc", script, cwd=m.input, env=env)
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_a_program_gives_the_document_that_convert_does(mount, name):
     m = mount(job())
-    run_script(m, name)
+    done = run_script(m, name)
+    assert done.returncode == 0, done.stderr
     assert m.documents() == converted(m, csv(1, 2))
     assert m.state("a.csv") == "done"
 
@@ -80,8 +86,18 @@ def test_a_program_gives_the_document_that_convert_does(mount, name):
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_a_program_sends_each_row_once_from_an_outbox(mount, name):
     m = mount(job(writing=KEEP))
-    run_script(m, name)
+    done = run_script(m, name)
+    assert done.returncode == 0, done.stderr
     assert delivered(m) == [1, 2]
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_program_s_bad_row_shows_in_the_status_whether_or_not_it_notices(mount, name):
+    sql = "iif(ID = '2', 'no number', 0)"
+    check = f'<column name="N" sql="{sql}" type="integer" path="/ledger/entry/@n"/>'
+    m = mount(job().replace("</input>", check + "</input>"))
+    assert (run_script(m, name).returncode == 0) == (name in RENAMING | HEEDLESS)
+    assert m.state("a.csv") == "failed"
 
 
 def test_programs_that_collect_documents(mount):

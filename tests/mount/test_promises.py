@@ -290,7 +290,8 @@ NORTHWIND = """<job version="1"><input>
 
 CITIES = """<job version="1"><input>
   <column name="country" path="/world/country/@name"/>
-  <column name="name" path="/world/country/city" key="true"/>
+  <column name="subcountry" path="/world/country/region/@name"/>
+  <column name="name" path="/world/country/region/city" key="true"/>
 </input><output/></job>"""
 
 

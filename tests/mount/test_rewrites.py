@@ -13,6 +13,7 @@ from mount.ledger import (
     HEADER,
     KEEP,
     converted,
+    counting_job,
     csv,
     delivered,
     either_job,
@@ -136,6 +137,35 @@ def test_an_append_after_the_last_document_was_taken_starts_a_record(mount, make
     m.restart()
     m.append("a.csv", rows(4))
     assert sorted(published(m).values()) == [[1], [2, 3, 4]]
+
+
+@pytest.mark.parametrize("size", [1, 10_000], ids=["small", "large"])
+@pytest.mark.parametrize(
+    ("make_job", "idle"),
+    [(job, "\n"), (job, BAD_ROW), (counting_job, "\n")],
+    ids=["blank", "rejected", "totals"],
+)
+def test_an_append_that_changes_no_document_does_not_spoil_the_next(mount, make_job, size, idle):
+    m = mount(make_job('on-error="reject"'))
+    m.put("a.csv", csv(*range(size)))
+    m.restart()
+    for text in (idle, rows(size)):
+        m.append("a.csv", text)
+    assert published(m) == {"a.xml": list(range(size + 1))}
+    (m.output / "a.xml").unlink()
+    for text in (idle, rows(0)):
+        m.append("a.csv", text)
+    assert delivered(m) == [0]
+
+
+@either_job
+def test_an_append_after_a_rename_leaves_the_documents_where_they_are(mount, make_job):
+    m = mount(make_job())
+    m.put("a.csv", csv(1))
+    (m.input / "a.csv").rename(m.input / "b.csv")
+    m.append("b.csv", rows(2))
+    m.append("b.csv", rows(3))
+    assert published(m) == {"a.xml": [1], "b.xml": [2, 3]}
 
 
 @either_job

@@ -83,6 +83,15 @@ def test_one_daemon_uses_a_store_at_a_time(mount):
     assert delivered(second.start()) == [1]
 
 
+def test_a_store_that_has_lost_its_catalogue_is_refused(mount):
+    m = mount(job())
+    m.put("a.csv", csv(1))
+    m.stop()
+    (m.store / "catalogue.db").unlink()
+    for _ in range(2):
+        assert not m.launch() and "catalogue.db is missing" in m.log
+
+
 def test_a_dead_daemon_leaves_writers_an_error(mount):
     m = mount(job())
     m.put("a.csv", csv(1))
@@ -109,6 +118,16 @@ def test_a_mount_with_an_open_file_stays(mount):
     with writer(m.input / "a.csv", csv(1)):
         assert rowtree("unmount", m.path).returncode == 1
     assert delivered(m) == [1]
+
+
+def test_a_forced_unmount_does_not_publish_an_open_file(mount):
+    need_root()
+    m = mount(job())
+    with writer(m.input / "a.csv", csv(1)):
+        run("umount", "--force", m.path)
+        assert m.wait() == 0
+    m.start()
+    assert (m.state("a.csv"), m.documents()) == ("interrupted", {})
 
 
 @pytest.mark.parametrize("command", ["status", "unmount"])

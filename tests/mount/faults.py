@@ -1,0 +1,35 @@
+"""Steers fault.c, which makes the store's disk fail or stall."""
+
+import contextlib
+import mmap
+import os
+
+from harness import BUILD, write
+
+HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE, STALL = range(5)
+
+
+def start_with_faults(m, below):
+    """Starts a mount, and gives the plan for the files at `below`: [fault, calls left]."""
+    with open(write(m.folder / "plan", bytes(8)), "r+b") as file:
+        plan = memoryview(mmap.mmap(file.fileno(), 0)).cast("i")
+    m.env = {
+        "LD_PRELOAD": str(BUILD / "tests/mount/libfault.so"),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        "FAULT_FOLDER": str(below),
+        "FAULT_PLAN": file.name,
+    }
+    m.start()
+    return plan
+
+
+@contextlib.contextmanager
+def slow_run(m, content):
+    """Starts a mount and writes slow.csv, whose run does not end before the block does."""
+    plan = start_with_faults(m, m.store / "input/slow.csv")
+    plan[0] = STALL
+    try:
+        m.put("slow.csv", content)
+        yield
+    finally:
+        plan[0] = HARMLESS
