@@ -22,6 +22,8 @@ typedef struct {
 typedef struct {
     RtMark own;   /* its own mark, or the nearest above it */
     RtMark value; /* the first column in its text; a fault found at its end is this one's */
+    const xmlChar *local;
+    const xmlChar *uri;
 } Frame;
 
 typedef struct {
@@ -151,10 +153,10 @@ static void blame_start_tag(Document *document, int count, const xmlChar **attri
     }
 }
 
-static void open_frame(Document *document)
+static void open_frame(Document *document, const xmlChar *local, const xmlChar *uri)
 {
     Frame *parent = innermost(document);
-    Frame frame = {.own = parent->own};
+    Frame frame = {.own = parent->own, .local = local, .uri = uri};
     uint64_t start = offset_of(document, tag_start(document));
     bool marked = false;
     for (const PlacedMark *placed; (placed = take_mark_before(document, start + 1));) {
@@ -187,7 +189,7 @@ static void on_start(void *parser, const xmlChar *local, const xmlChar *prefix, 
     Document *document = document_of(parser);
     if (document->reason)
         return;
-    open_frame(document);
+    open_frame(document, local, uri);
     document->check->startElementNs(document->check_data, local, prefix, uri, namespace_count,
                                     namespaces, attribute_count, defaulted_count, attributes);
     if (found_fault(document)) {
@@ -320,6 +322,10 @@ static bool document_finish(RtOutlet *outlet, GError **error)
 static void document_free(RtOutlet *outlet)
 {
     Document *document = (Document *)outlet;
+    /* libxml2 leaks what it holds for the xs:unique and xs:key of elements that stay open. */
+    for (; document->frames->len > 1; g_array_set_size(document->frames, document->frames->len - 1))
+        document->check->endElementNs(document->check_data, innermost(document)->local, NULL,
+                                      innermost(document)->uri);
     xmlSchemaSAXUnplug(document->plug);
     xmlSchemaFreeValidCtxt(document->checker);
     xmlFreeDoc(document->parser->myDoc);
