@@ -94,7 +94,8 @@ def test_append(tmp_path):
 def start_staging(folder):
     """A convert that has begun a document, and waits for more rows."""
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    process = subprocess.Popen([*CONVERT, "-o", "out"], cwd=folder, **pipes)
+    heedful = ["env", "--default-signal"]  # nohup and & hand on signals that are ignored
+    process = subprocess.Popen([*heedful, *CONVERT, "-o", "out"], cwd=folder, **pipes)
     process.stdin.write(rows(*range(20_000)).encode())
     process.stdin.flush()
     eventually(lambda: any(p.stat().st_size for p in folder.glob("out/.*/0")))
