@@ -110,12 +110,25 @@ static uint64_t frozen_length(const Conversion *conversion, const Source *source
     return conversion->mode == PUBLISH_OVER ? source->history->frozen : source->history->length;
 }
 
+static const char SENT_ALREADY[] =
+    "these bytes have been published already; remove the input first to send them again";
+
+static bool any_is_rewritten(const Conversion *conversion)
+{
+    for (size_t i = 0; i < conversion->sources->len; i++) {
+        const Source *source = conversion->sources->pdata[i];
+        if (source->edition != source->history->edition)
+            return true;
+    }
+    return false;
+}
+
 /* Why the run would only repeat what has gone out; or NULL. */
 static const char *find_repetition(const Conversion *conversion)
 {
     if (conversion->mode != PUBLISH_BESIDE || !conversion->first->extends)
         return NULL;
-    bool all_same = true, any_rewritten = false;
+    bool all_same = true;
     for (size_t i = 0; i < conversion->sources->len; i++) {
         const Source *source = conversion->sources->pdata[i];
         bool grew = source->length > source->history->length;
@@ -123,11 +136,8 @@ static const char *find_repetition(const Conversion *conversion)
             return "more bytes were added to a file that has been published and cannot grow; "
                    "remove the input first to send it again";
         all_same = all_same && source->extends && !grew;
-        any_rewritten = any_rewritten || source->edition != source->history->edition;
     }
-    return all_same && any_rewritten ? "these bytes have been published already; remove the input "
-                                       "first to send them again"
-                                     : NULL;
+    return all_same && any_is_rewritten(conversion) ? SENT_ALREADY : NULL;
 }
 
 /* Feeding */
@@ -310,6 +320,26 @@ static Verdict describe_success(const Conversion *conversion, Tick change)
     return verdict;
 }
 
+/* An outbox knows its input's last run by the history, and those before it by their digests. Bytes
+ * that repeat one of those become the history's, so that an append to them sends only its own rows.
+ * A header alone repeats nothing. */
+static void hold_back_if_sent(Conversion *conversion, Verdict *verdict)
+{
+    if (!conversion->info->keeps_previous || !tally(conversion).rows ||
+        publication_note_sent(conversion->publication, verdict->histories) ||
+        !any_is_rewritten(conversion))
+        return;
+    abandon(conversion);
+    *verdict = (Verdict){.histories = verdict->histories};
+    for (size_t i = 0; i < verdict->histories->len; i++) {
+        History *history = verdict->histories->pdata[i];
+        history->outcome = OUTCOME_DUPLICATE;
+        g_free(history->message);
+        history->message = g_strdup(SENT_ALREADY);
+        history->shown = (Tally){0};
+    }
+}
+
 static Verdict describe_failure(const Conversion *conversion, Tick change)
 {
     Tally shown = conversion->run ? tally(conversion) : (Tally){0};
@@ -338,8 +368,11 @@ static Verdict judge(Conversion *conversion, GArray *stretches, Tick change)
         abandon(conversion);
         return describe(conversion, change, OUTCOME_DUPLICATE, repetition, (Tally){0});
     }
-    if (complete_run(conversion))
-        return describe_success(conversion, change);
+    if (complete_run(conversion)) {
+        Verdict verdict = describe_success(conversion, change);
+        hold_back_if_sent(conversion, &verdict);
+        return verdict;
+    }
     g_clear_pointer(&conversion->publication, publication_free);
     if ((conversion->met_taken || staging_lost_body(conversion->staging)) &&
         !conversion->must_freeze) {

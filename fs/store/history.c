@@ -130,11 +130,13 @@ void history_move_name(Db *db, const char *from, const char *to)
     db_run(db, "UPDATE reject SET input = ? WHERE input = ?", "tt", to, from);
     db_run(db, "UPDATE batch SET input = ? WHERE input = ?", "tt", to, from);
     db_run(db, "UPDATE OR REPLACE taken SET input = ? WHERE input = ?", "tt", to, from);
+    db_run(db, "UPDATE OR REPLACE sent SET input = ? WHERE input = ?", "tt", to, from);
 }
 
 void history_forget_name(Db *db, const char *name, bool keep_used_names)
 {
     db_run(db, "DELETE FROM reject WHERE input = ?", "t", name);
+    db_run(db, "DELETE FROM sent WHERE input = ?", "t", name);
     db_run(db,
            "DELETE FROM record WHERE present = 0"
            " AND batch IN (SELECT id FROM batch WHERE input = ?)",

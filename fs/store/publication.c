@@ -245,6 +245,18 @@ bool publication_list(Publication *publication, RtRecordVisitor visit, void *dat
     return true;
 }
 
+bool publication_note_sent(Publication *publication, const GPtrArray *histories)
+{
+    GString *digests = g_string_truncate(publication->packed, 0);
+    for (size_t i = 0; i < histories->len; i++) {
+        const History *history = histories->pdata[i];
+        g_string_append_len(digests, (const char *)&history->digest, sizeof history->digest);
+    }
+    db_run(publication->db, "INSERT OR IGNORE INTO sent VALUES(?, ?)", "tx",
+           publication->terms.input, digests->str, digests->len);
+    return db_number(publication->db, "SELECT changes() = 0", "") == 0;
+}
+
 /* A reject of the input itself names no file, so that it follows a rename. */
 static void add_reject(void *data, const char *file, const char *cells, size_t size)
 {

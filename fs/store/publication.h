@@ -30,6 +30,9 @@ void publication_free(Publication *publication);
 bool publication_add(Publication *publication, Staging *staging, GError **error);
 bool publication_list(Publication *publication, RtRecordVisitor visit, void *data);
 int64_t publication_batch(const Publication *publication);
+/* Notes which bytes the run sends, from its files' `histories`. Returns false if the input has sent
+ * them before. */
+bool publication_note_sent(Publication *publication, const GPtrArray *histories);
 
 /* `histories` are those of the run's files. `notice`, unless NULL, receives the id of a note that
  * the run is still to be announced. `staging` may be NULL. */

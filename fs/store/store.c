@@ -45,6 +45,7 @@ static const char SCHEMA[] =
     "CREATE INDEX document_by_body ON document(body) WHERE body > 0;"
     "CREATE TABLE taken(path TEXT, input TEXT, PRIMARY KEY(path, input)) WITHOUT ROWID;"
     "CREATE INDEX taken_by_input ON taken(input);"
+    "CREATE TABLE sent(input TEXT, digests BLOB, PRIMARY KEY(input, digests)) WITHOUT ROWID;"
     "CREATE TABLE reject(input TEXT NOT NULL, batch, file TEXT, cells BLOB);"
     "CREATE INDEX reject_by_input ON reject(input, batch);"
     "CREATE TABLE notice(id INTEGER PRIMARY KEY, input TEXT, state TEXT, batch);"

@@ -6,7 +6,8 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from mount.ledger import BAD_ROW, HEADER, break_off, csv, job, rows
+from harness import write
+from mount.ledger import BAD_ROW, HEADER, KEEP, break_off, csv, job, rows
 from mounting import Mount
 
 STORES = Path(__file__).parent / "stores"
@@ -35,6 +36,12 @@ def fill(m):
     m.put(".not yet", csv(8))
     (m.input / ".not yet").chmod(0o604)
     m.stop()
+
+    write(m.job, job(writing=KEEP))
+    m.start().put("paid.csv", csv(20))
+    m.put("paid.csv", csv(21))
+    m.stop()
+    write(m.job, JOB)
 
     # A command that outlasts the mount leaves its notice behind.
     m.words = ("--on-run", "while kill -0 $PPID 2> /dev/null; do sleep 0.05; done")

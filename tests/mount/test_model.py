@@ -42,6 +42,7 @@ class Input:
     text: str = ""
     state: str = "empty"
     sent: str = ""  # the text of its last published run
+    earlier: list = field(default_factory=list)  # the texts of all its published runs
     grown: bool = False  # nothing but appends since then
     last: Document | None = None  # the document that an append may extend
     sound: int = 0  # how much of an interrupted text came before the break
@@ -74,6 +75,7 @@ class Model:
         entry.text += text
 
     def rename(self, old, new):
+        self.inputs[old].earlier += self.inputs.get(new, Input()).earlier
         self.inputs[new] = self.inputs.pop(old)
         self.inputs[new].last = None
         self.runs.setdefault(new, []).extend(self.runs.pop(old))
@@ -88,8 +90,8 @@ class Model:
             entry.state = "empty"
         elif BAD_ROW in entry.text:
             entry.state = "failed"
-        elif self.keeps and entry.text == entry.sent:
-            entry.state = "duplicate"
+        elif self.keeps and entry.text in entry.earlier:
+            entry.state, entry.sent = "duplicate", entry.text
         else:
             self.publish(name, entry)
 
@@ -109,6 +111,7 @@ class Model:
                 self.output.append(entry.last)
             entry.last.rows.append(row)
         entry.state, entry.sent, entry.grown = "done", entry.text, True
+        entry.earlier.append(entry.text)
 
 
 class Walk:
@@ -156,6 +159,12 @@ class Walk:
         # In a view, whether the same bytes and more are a rewrite depends on the calls made.
         more = self.rows() if self.model.keeps and self.chance.random() < 0.5 else ""
         self.write(name, entry.sent + more)
+
+    def write_an_old_version(self, name):
+        entry = self.model.inputs.get(name)
+        if not entry or not entry.earlier or not self.model.keeps:
+            return False
+        self.write(name, self.chance.choice(entry.earlier))
 
     def write_badly(self, name):
         text = HEADER + self.rows() + BAD_ROW
@@ -273,6 +282,7 @@ class Walk:
             **{self.append: 30, self.append_badly: 2, self.append_and_die: 2, self.touch: 2},
             **{self.remove: 4, self.rename: 6, self.take: 12, self.clear_claimed: 3},
             **{self.remount: 1, self.crash: 1, self.look: 12, self.append_a_blank_line: 4},
+            self.write_an_old_version: 4,
         }
         (self.m.input / "sub").mkdir()
         while steps:

@@ -91,12 +91,37 @@ def test_an_outbox_does_not_send_the_same_bytes_twice(mount, rewrite):
     assert (m.state("a.csv"), published(m)) == ("done", {"a_1.xml": [2]})
 
 
+@either_job
+@any_rewrite
+def test_an_outbox_remembers_the_runs_before_its_last(mount, make_job, rewrite):
+    m = mount(make_job(writing=KEEP))
+    m.put("a.csv", csv(1))
+    m.append("a.csv", rows(2))
+    m.put("a.csv", csv(3))
+    for earlier in (csv(1), csv(1, 2), csv(3), csv(1, 2)):
+        rewrite(m, earlier)
+        assert (m.state("a.csv"), delivered(m)) == ("duplicate", [1, 2, 3])
+    m.append("a.csv", rows(4))
+    assert (m.state("a.csv"), delivered(m)) == ("done", [1, 2, 3, 4])
+
+
+def test_a_script_that_begins_anew_with_the_header_repeats_nothing(mount):
+    m = mount(job(writing=KEEP))
+    for last in (2, 3):
+        m.put("a.csv", HEADER)
+        assert m.state("a.csv") == "done"
+        m.append("a.csv", rows(1))
+        m.append("a.csv", rows(last))
+    assert delivered(m) == [1, 1, 2, 3]
+
+
 def test_an_outbox_sends_again_once_the_input_was_removed(mount):
     m = mount(job(writing=KEEP))
-    m.put("a.csv", csv(1))
-    (m.input / "a.csv").unlink()
-    m.put("a.csv", csv(1))
-    assert published(m) == {"a.xml": [1], "a_1.xml": [1]}
+    for _ in range(2):
+        m.put("a.csv", csv(1))
+        m.put("a.csv", csv(2))
+        (m.input / "a.csv").unlink()
+    assert published(m) == {"a.xml": [1], "a_1.xml": [2], "a_2.xml": [1], "a_3.xml": [2]}
 
 
 def test_an_outbox_sends_only_the_new_rows_of_a_mended_append(mount):

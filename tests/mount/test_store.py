@@ -15,6 +15,8 @@ KEPT_DOCUMENTS = {
     "a_2.xml": [3],
     "sub/large.xml": [4],
     "broken.xml": [5],
+    "paid.xml": [20],
+    "paid_1.xml": [21],
     "untold.xml": [9],
 }
 
@@ -46,6 +48,7 @@ def test_a_kept_store_opens_whole(kept, tmp_path):
         ["broken.csv", "interrupted", "", "", ""],
         ["empty.csv", "empty", "0", "0", "0"],
         ["failed.csv", "failed", "0", "0", "0"],
+        ["paid.csv", "done", "1", "0", "1"],
         ["sub/large.csv", "done", "1", "0", "1"],
         ["untold.csv", "done", "1", "0", "1"],
     ]
@@ -53,6 +56,8 @@ def test_a_kept_store_opens_whole(kept, tmp_path):
         ("output/a_2.xml", "a.csv"),
         ("output/sub/large.xml", "sub/large.csv"),
         ("output/broken.xml", "broken.csv"),
+        ("output/paid.xml", "paid.csv"),
+        ("output/paid_1.xml", "paid.csv"),
         ("output/untold.xml", "untold.csv"),
     ]
     assert [(row["input"], row["row"]) for row in m.rejects()] == [
@@ -81,10 +86,9 @@ def test_a_kept_store_knows_what_was_sent(kept):
     m = kept.start()
     m.put("untold.csv", csv(9))
     m.put("a.csv", csv(10))
-    assert (m.state("untold.csv"), published(m)) == (
-        "duplicate",
-        KEPT_DOCUMENTS | {"a_3.xml": [10]},
-    )
+    m.put("paid.csv", csv(20))
+    assert m.state("untold.csv") == m.state("paid.csv") == "duplicate"
+    assert published(m) == KEPT_DOCUMENTS | {"a_3.xml": [10]}
 
 
 def columns_of(store):
