@@ -126,6 +126,8 @@ class Broker:
                 link.target.durability = proton.Terminus.CONFIGURATION
 
         login = {"user": USER, "password": PASSWORD, "allow_insecure_mechs": True}
+        # Cyrus SASL overlooks PLAIN if it comes after AMQPLAIN, as it may once RabbitMQ restarts.
+        login["allowed_mechs"] = "PLAIN"
         connection = proton.utils.BlockingConnection(f"127.0.0.1:{self.port}", 120, **login)
         with contextlib.closing(connection):
             link = connection.create_sender(queue, options=Durable()).link
