@@ -12,6 +12,9 @@
 #include <limits.h>
 #include <unistd.h>
 
+/* The next mount must reach every path from the root, within PATH_MAX. */
+enum { LONGEST_PATH = 2048 };
+
 /* NULL if the folder is gone. */
 static char *path_in(const Call *call, fuse_ino_t parent, const char *name)
 {
@@ -119,6 +122,8 @@ static int make(Call *call, File **file)
     g_autofree char *path = path_in(call, call->ino, call->name);
     if (!path)
         return ENOENT;
+    if (strlen(path) > LONGEST_PATH)
+        return ENAMETOOLONG;
     const Note *parent = file_by_ino(daemon, call->ino)->note;
     struct stat *wanted = &call->attributes;
     wanted->st_uid = fuse_req_ctx(call->req)->uid;
@@ -211,6 +216,8 @@ static int link_file(Call *call)
     g_autofree char *path = path_in(call, call->new_parent, call->new_name);
     if (!file || !path)
         return ENOENT;
+    if (strlen(path) > LONGEST_PATH)
+        return ENAMETOOLONG;
     if (schedule_needs(daemon, file))
         return WAIT;
     int inputs = store_inputs(daemon->store);
@@ -286,9 +293,12 @@ static int rename_file(Call *call)
     if (replaced && schedule_needs(daemon, replaced))
         return WAIT;
     g_autoptr(GPtrArray) paths = paths_from(daemon, from);
-    for (size_t i = 0; i < paths->len; i++)
+    for (size_t i = 0; i < paths->len; i++) {
+        if (strlen(paths->pdata[i]) - strlen(from) + strlen(to) > LONGEST_PATH)
+            return ENAMETOOLONG;
         if (schedule_needs(daemon, file_at(daemon, paths->pdata[i])))
             return WAIT;
+    }
     int inputs = store_inputs(daemon->store);
     if (renameat(inputs, from, inputs, to) < 0)
         return errno;

@@ -7,7 +7,7 @@ import stat
 
 import pytest
 
-from harness import run, tree
+from harness import run, tree, write
 from mount.ledger import (
     EACH_ROW,
     HEADER,
@@ -55,6 +55,23 @@ def test_symbolic_links_and_devices_are_refused(mount):
     with fails_with(errno.EPERM, errno.EACCES, errno.EOPNOTSUPP):
         os.mknod(m.input / "b.csv", stat.S_IFCHR | 0o600, os.makedev(1, 3))
     assert os.listdir(m.input) == []
+
+
+def test_paths_too_long_for_the_next_mount_are_refused(mount):
+    m = mount(job())
+    deep = m.input.joinpath(*["d" * 200] * 10)
+    longest = deep / ("x" * 34 + ".csv")
+    write(longest, csv(1))
+    for too_long in (
+        (deep / ("x" * 39)).mkdir,
+        (deep / ("x" * 39)).touch,
+        lambda: os.link(longest, deep / ("x" * 39)),
+        lambda: (m.input / ("d" * 200)).rename(m.input / ("d" * 201)),
+    ):
+        with fails_with(errno.ENAMETOOLONG):
+            too_long()
+    m.restart()
+    assert delivered(m) == [1]
 
 
 @pytest.mark.parametrize("lock", [fcntl.flock, fcntl.lockf])
