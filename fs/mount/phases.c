@@ -101,6 +101,11 @@ void phase_break(Daemon *daemon, File *file, const char *cause)
     log_say(LOG_ERR, "%s: interrupted: %s", file_location(file), cause);
 }
 
+int phase_mend(Daemon *daemon, File *file)
+{
+    return begin_change(daemon, file, file->size, true);
+}
+
 static char *unused_name(const Daemon *daemon, const char *path)
 {
     char *name = g_strconcat(path, SET_ASIDE_SUFFIX, NULL);
@@ -128,7 +133,7 @@ int phase_set_aside(Daemon *daemon, File *file)
 {
     const Note *note = file->note;
     if (file->size <= note->sound || !file->paths->len)
-        return begin_change(daemon, file, file->size, true);
+        return phase_mend(daemon, file);
 
     g_autofree char *path = unused_name(daemon, file->name ? file->name : file_location(file));
     struct stat owner = {.st_mode = note->mode, .st_uid = note->uid, .st_gid = note->gid};
@@ -154,7 +159,7 @@ int phase_set_aside(Daemon *daemon, File *file)
         return errno;
     unsettle(file, note->sound);
     file->size = file->settled = note->sound;
-    return begin_change(daemon, file, file->size, true);
+    return phase_mend(daemon, file);
 }
 
 /* Whether an outbox's input is being written anew, and may yet turn out to repeat what was sent. */

@@ -11,6 +11,8 @@ int phase_truncate(Daemon *daemon, File *file, uint64_t size);
 /* Its last writer has gone. */
 void phase_close(Daemon *daemon, File *file);
 void phase_break(Daemon *daemon, File *file, const char *cause);
+/* None of its broken bytes is left. Returns 0 or an errno. */
+int phase_mend(Daemon *daemon, File *file);
 /* Moves the bytes of the write that broke off to a file of their own. Returns 0 or an errno. */
 int phase_set_aside(Daemon *daemon, File *file);
 /* Lets the whole rows of an open file run, if its job says so and their time has come.

@@ -30,6 +30,9 @@ typedef struct {
     uint64_t tail; /* the size of its unfinished row */
     /* A program that appends by seeking does not know that broken bytes were set aside. */
     uint64_t next_offset, shift;
+    /* While it alone writes over a broken file: its last change, and how far the bytes are good. */
+    Tick mending;
+    uint64_t mended;
 } Writer;
 
 static bool has_user(const Writer *writer, pid_t process)
@@ -217,6 +220,18 @@ static uint64_t true_offset(Writer *writer, uint64_t offset)
     return offset - writer->shift;
 }
 
+/* Follows a change to the bytes from `start` to `end`; `before` is the file's change before it.
+ * A program that writes over all of the broken bytes has rewritten the file. */
+static int follow_mending(Daemon *daemon, Writer *writer, Tick before, uint64_t start, uint64_t end)
+{
+    File *file = writer->file;
+    bool goes_on = writer->mending && writer->mending == before && start <= writer->mended &&
+                   file->note->phase == PHASE_BROKEN;
+    writer->mending = goes_on ? file->changed : 0;
+    writer->mended = MAX(writer->mended, end);
+    return goes_on && writer->mended >= file->size ? phase_mend(daemon, file) : 0;
+}
+
 static int write_bytes(Call *call, Writer *writer)
 {
     Daemon *daemon = call->daemon;
@@ -231,6 +246,7 @@ static int write_bytes(Call *call, Writer *writer)
         writer->shift = offset - file->size;
         offset = file->size;
     }
+    Tick before = file->changed;
     int failure = phase_begin_change(daemon, file, offset);
     if (failure)
         return failure;
@@ -241,7 +257,7 @@ static int write_bytes(Call *call, Writer *writer)
                                      file->size - file->settled == writer->tail));
     if (by_rows ? append_rows(daemon, writer, call->bytes, call->size)
                 : write_at(writer, call->bytes, call->size, offset))
-        return 0;
+        return follow_mending(daemon, writer, before, offset, offset + call->size);
 
     failure = errno;
     struct stat now;
@@ -249,6 +265,12 @@ static int write_bytes(Call *call, Writer *writer)
         file->size = now.st_size;
     writers_unsettle(file);
     return failure;
+}
+
+static void break_off(Daemon *daemon, Writer *writer, const char *cause)
+{
+    writer->mending = 0;
+    phase_break(daemon, writer->file, cause);
 }
 
 int writer_write(Call *call)
@@ -261,7 +283,7 @@ int writer_write(Call *call)
     writer->changed = true;
     set_closing(call->daemon, writer, false);
     if (failure) {
-        phase_break(call->daemon, writer->file, g_strerror(failure));
+        break_off(call->daemon, writer, g_strerror(failure));
         return failure;
     }
     writer->next_offset = call->offset + call->size;
@@ -282,7 +304,7 @@ static int truncate_by(Daemon *daemon, File *file, Writer *writer, uint64_t size
     if (writer)
         writer->changed = true;
     phase_touch(daemon, file);
-    return 0;
+    return writer ? follow_mending(daemon, writer, before, 0, 0) : 0;
 }
 
 int writer_truncate(Call *call, File *file)
@@ -330,6 +352,10 @@ int writer_open(Call *call, File *file, bool created)
     writer->users = g_array_new(false, false, sizeof(pid_t));
     bool truncates = call->file.flags & O_TRUNC && !created;
     writer->writes = created || truncates || (call->file.flags & O_ACCMODE) != O_RDONLY;
+    if (writer->writes && file->note->phase == PHASE_BROKEN && !file->writers->len) {
+        writer->mending = file->changed = daemon_tick(daemon);
+        writer->mended = file->note->sound;
+    }
     if (writer->writes) {
         g_ptr_array_add(file->writers, writer);
         add_user(writer, call_thread(call));
@@ -365,7 +391,7 @@ int writer_flush(Call *call)
     if (!call->has_waited) {
         pid_t thread = call_thread(call);
         if (writer->changed && thread_was_killed(thread) && has_user(writer, process_of(thread)))
-            phase_break(call->daemon, file, "its writer was killed");
+            break_off(call->daemon, writer, "its writer was killed");
         call->offset = (off_t)file->settled;
     }
     set_closing(call->daemon, writer, writer->writes && file->note->phase == PHASE_CHANGING);

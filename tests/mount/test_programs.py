@@ -92,12 +92,14 @@ def test_a_program_sends_each_row_once_from_an_outbox(mount, name):
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
-def test_a_program_s_bad_row_shows_in_the_status_whether_or_not_it_notices(mount, name):
+def test_a_program_s_bad_row_is_told_whether_or_not_it_notices(mount, name):
     sql = "iif(ID = '2', 'no number', 0)"
     check = f'<column name="N" sql="{sql}" type="integer" path="/ledger/entry/@n"/>'
     m = mount(job().replace("</input>", check + "</input>"))
     assert (run_script(m, name).returncode == 0) == (name in RENAMING | HEEDLESS)
-    assert m.state("a.csv") == "failed"
+    puts_its_backup_back = name == "vim, renaming"
+    assert m.state("a.csv") == ("done" if puts_its_backup_back else "failed")
+    assert "a.csv: failed" in m.log and 2 not in delivered(m)
 
 
 def test_programs_that_collect_documents(mount):

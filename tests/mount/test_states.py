@@ -1,17 +1,19 @@
 """Bad rows and broken-off writes, and how a user learns of them."""
 
 import errno
+import os
 import signal
 from datetime import datetime
 
 import pytest
 
-from harness import convert, rowtree, run, tree, write
+from harness import convert, need_program, rowtree, run, tree, write
 from mount.ledger import (
     BAD_ROW,
     EACH_ROW,
     HEADER,
     break_off,
+    converted,
     csv,
     delivered,
     either_previous,
@@ -138,6 +140,37 @@ def test_a_killed_writer_publishes_nothing(mount, number):
     assert (m.input / "a.csv").read_text() == csv(2)
     m.put("a.csv", csv(3))
     assert (m.state("a.csv"), delivered(m)) == ("done", [3])
+
+
+@pytest.mark.parametrize("content", [csv(3), csv(3, 4), csv(3, 4, 5)], ids=len)
+@pytest.mark.parametrize("remount", [False, True], ids=["at once", "after a remount"])
+def test_writing_over_a_broken_file_clears_it(mount, tmp_path, remount, content):
+    m = mount(job())
+    break_off(m.input / "a.csv", csv(1, 2))
+    if remount:
+        m.restart()
+    source = write(tmp_path / "source", content)
+    assert run(need_program("rsync"), "-I", "--inplace", source, m.input / "a.csv").returncode == 0
+    assert (m.state("a.csv"), m.documents()) == ("done", converted(m, content))
+
+
+@pytest.mark.parametrize("kept", [0, 9, len(csv(1, 2)) - 1])
+def test_a_broken_file_stays_broken_while_a_byte_of_it_is_left(mount, kept):
+    m = mount(job())
+    break_off(m.input / "a.csv", csv(1, 2))
+    with open(m.input / "a.csv", "r+b", buffering=0) as file:
+        for offset, byte in enumerate(csv(1, 2, 3).encode()):
+            if offset != kept:
+                os.pwrite(file.fileno(), bytes([byte]), offset)
+    assert (m.state("a.csv"), m.documents()) == ("interrupted", {})
+
+
+def test_a_writer_whose_child_was_killed_does_not_clear_a_broken_file(mount):
+    m = mount(job())
+    break_off(m.input / "a.csv", csv(1, 2))
+    child = f"""dash -c 'printf "{csv(3)}"; kill -9 $$' || true"""
+    shell(m, f"{{ {child}; printf '{rows(4)}'; }} 1<> input/a.csv")
+    assert (m.state("a.csv"), m.documents()) == ("interrupted", {})
 
 
 def test_a_killed_child_that_wrote_breaks_off_its_shell_s_file(mount):
