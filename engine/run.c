@@ -24,6 +24,7 @@ struct RtRun {
     GStringChunk *names;
     RtReader *reader; /* of the open file, or NULL */
     size_t input;
+    bool counts_rows; /* those of the open file */
     uint64_t serial;
 };
 
@@ -34,7 +35,7 @@ static bool take_row(RtStage *stage, RtRow *row)
         run->context.skipped_rows = true;
         return true;
     }
-    run->context.report.rows += !rt_job_input(run->job, row->input)->is_table;
+    run->context.report.rows += run->counts_rows;
     row->origins[row->input].serial = ++run->serial;
     return run->pipeline.first->row(run->pipeline.first, row);
 }
@@ -88,6 +89,7 @@ bool rt_run_open(RtRun *run, size_t input, const char *name, const char *path)
     if (input == 0 && !run->context.input_name)
         run->context.input_name = name;
     run->input = input;
+    run->counts_rows = !rt_job_input(run->job, input)->is_table;
     run->sources[input].was_opened = true;
     run->reader =
         rt_reader_new(&run->context, run->job->inputs->pdata[input], name, path, &run->intake);

@@ -9,8 +9,10 @@ engine_sources += files(
   'markup.c',
   'row.c',
   'scratch.c',
+  'spool.c',
   'sql_functions.c',
   'sql_text.c',
+  'thread.c',
+  'write_behind.c',
   'xml.c',
-  'spool.c',
 )

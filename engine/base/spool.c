@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/write_behind.h"
 
 #include <unistd.h>
 
@@ -10,17 +11,29 @@ enum { BLOCK = 128 * 1024 };
 struct RtSpool {
     RtOutlet outlet;
     const char *folder;
-    int fd; /* -1 until it is needed */
+    int fd;
+    RtWriteBehind *behind; /* NULL until the file is needed */
+    bool is_flushed;
     uint64_t on_disk;
     GString *recent; /* what follows the bytes on disk */
 };
 
+static bool cannot(const char *verb, const RtSpool *spool, GError **error)
+{
+    return rt_fail_errno(error, "cannot %s a scratch file in %s", verb, spool->folder);
+}
+
 static bool store(RtSpool *spool, const void *bytes, size_t size, GError **error)
 {
-    if (spool->fd < 0)
+    if (!spool->behind) {
         spool->fd = rt_scratch_file(spool->folder);
-    if (spool->fd < 0 || !rt_pwrite_all(spool->fd, bytes, size, (off_t)spool->on_disk))
-        return rt_fail_errno(error, "cannot write a scratch file in %s", spool->folder);
+        if (spool->fd < 0)
+            return cannot("write", spool, error);
+        spool->behind = rt_write_behind_new(spool->fd, false);
+    }
+    spool->is_flushed = false;
+    if (!rt_write_behind_write(spool->behind, bytes, size))
+        return cannot("write", spool, error);
     spool->on_disk += size;
     return true;
 }
@@ -46,8 +59,13 @@ uint64_t rt_spool_size(const RtSpool *spool)
 bool rt_spool_read(RtSpool *spool, uint64_t offset, void *bytes, size_t size, GError **error)
 {
     size_t stored = offset < spool->on_disk ? MIN(size, spool->on_disk - offset) : 0;
+    if (stored > 0 && !spool->is_flushed) {
+        if (!rt_write_behind_flush(spool->behind))
+            return cannot("write", spool, error);
+        spool->is_flushed = true;
+    }
     if (!rt_pread_all(spool->fd, bytes, stored, (off_t)offset))
-        return rt_fail_errno(error, "cannot read a scratch file in %s", spool->folder);
+        return cannot("read", spool, error);
     if (stored < size)
         memcpy((char *)bytes + stored, spool->recent->str + (offset + stored - spool->on_disk),
                size - stored);
@@ -69,9 +87,10 @@ bool rt_spool_replay(RtSpool *spool, RtOutlet *outlet, GError **error)
 
 void rt_spool_reset(RtSpool *spool)
 {
-    if (spool->fd >= 0)
+    if (spool->behind) {
+        g_clear_pointer(&spool->behind, rt_write_behind_free);
         close(spool->fd);
-    spool->fd = -1;
+    }
     spool->on_disk = 0;
     g_string_truncate(spool->recent, 0);
 }
@@ -104,7 +123,6 @@ RtSpool *rt_spool_new(const char *scratch_folder)
     *spool = (RtSpool){
         .outlet = {write_outlet, rt_outlet_finish_nothing, free_outlet},
         .folder = scratch_folder,
-        .fd = -1,
         .recent = g_string_new(NULL),
     };
     return spool;

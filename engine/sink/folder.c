@@ -1,10 +1,10 @@
 /* The sink that publishes documents as files in a folder. */
 #include "base/error.h"
+#include "base/write_behind.h"
 #include "job/job.h"
 #include "sink/ledger.h"
 #include "sink/sink.h"
 #include "sink/staging.h"
-#include "sink/write_behind.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -7,6 +7,4 @@ engine_sources += files(
   'sink.c',
   'staging.c',
   'stream.c',
-  'thread.c',
-  'write_behind.c',
 )

@@ -1,8 +1,8 @@
 /* The sink that sends one document to a file descriptor. */
 #include "base/error.h"
+#include "base/write_behind.h"
 #include "job/job.h"
 #include "sink/sink.h"
-#include "sink/write_behind.h"
 
 /* Enough for the end of a closing tag in any encoding, and for the trailer of gzip or zip. */
 enum { HELD_BACK = 64 };

@@ -20,6 +20,7 @@ struct Level {
     bool can_conflict;  /* here or below, several rows must agree on a value */
 
     bool is_open;
+    bool checked_row_joins; /* kept by the check, so that keys are compared once */
     RtFrame frame;
     RtHeld held;
     uint64_t start;    /* on its tape */
@@ -138,7 +139,8 @@ static void add_row(RtEmitter *emitter, Level *level, const RtRow *row)
             write_instant(emitter, child, row);
             continue;
         }
-        if (!joins_instance(child, row)) {
+        if (child->can_conflict ? !child->is_open || !child->checked_row_joins
+                                : !joins_instance(child, row)) {
             if (child->is_open)
                 close_instance(emitter, child);
             open_instance(emitter, child, row);
@@ -180,8 +182,10 @@ static void check_row(RtEmitter *emitter, const Level *level, RtRow *row)
         }
     }
     for (size_t i = 0; i < level->child_count; i++) {
-        const Level *child = level->children[i];
-        if (child->can_conflict && is_for(child, row) && joins_instance(child, row))
+        Level *child = level->children[i];
+        child->checked_row_joins =
+            child->can_conflict && is_for(child, row) && joins_instance(child, row);
+        if (child->checked_row_joins)
             check_row(emitter, child, row);
     }
 }
@@ -273,7 +277,7 @@ static void init_level(RtEmitter *emitter, const RtScope *scope, RtTape *parent_
         .tail = ops + routine->head_length,
         .end = ops + routine->ops->len,
         .is_instant = scope->per_row && scope->children->len == 0 && scope->totals->len == 0,
-        .can_conflict = !scope->per_row && scope->singles->len > 0,
+        .can_conflict = !emitter->is_gauge && !scope->per_row && scope->singles->len > 0,
         .frame = {parent_tape, .input = scope->input->index,
                   .tallies = g_new(RtTally, scope->totals->len)},
     };

@@ -14,7 +14,8 @@ RtEmitter *rt_emitter_new(RtContext *context, const RtDocumentPlan *document, Rt
                           bool is_gauge);
 void rt_emitter_free(RtEmitter *emitter);
 
-/* Rejects a row that would give a placeholder a second value. Changes nothing else. */
+/* Rejects a row that would give a placeholder a second value. It writes nothing, and must come
+ * before each rt_emitter_row(). */
 void rt_emitter_check(RtEmitter *emitter, RtRow *row);
 
 /* These follow RtWriter. A gauge's flush() also closes the instances that are open. */

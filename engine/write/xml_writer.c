@@ -7,7 +7,6 @@ typedef struct {
     RtEmitter **emitters;
     size_t count;
     RtReturns *returns; /* or NULL */
-    bool is_gauge;
 } XmlWriter;
 
 static bool for_each_emitter(RtWriter *writer, void (*step)(RtEmitter *emitter))
@@ -33,7 +32,7 @@ static bool write_row(RtWriter *writer, RtRow *row)
     XmlWriter *self = (XmlWriter *)writer;
     size_t first = row->pass ? row->pass->document : 0;
     size_t end = row->pass ? first + 1 : self->count;
-    for (size_t i = first; i < end && !self->is_gauge; i++)
+    for (size_t i = first; i < end; i++)
         rt_emitter_check(self->emitters[i], row);
     for (size_t i = first; i < end && !row->bad; i++)
         rt_emitter_row(self->emitters[i], row);
@@ -74,7 +73,6 @@ static RtWriter *new_writer(RtContext *context, bool is_gauge)
         .emitters = g_new(RtEmitter *, documents->len),
         .count = documents->len,
         .returns = is_gauge || context->job->groups_anywhere ? NULL : rt_returns_new(context),
-        .is_gauge = is_gauge,
     };
     for (size_t i = 0; i < self->count; i++)
         self->emitters[i] = rt_emitter_new(context, documents->pdata[i], self->returns, is_gauge);

@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 
-#include "sink/thread.h"
+#include "base/thread.h"
 
 #include <glib.h>
 #include <inttypes.h>

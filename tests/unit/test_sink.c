@@ -1,6 +1,6 @@
 #include "base/file.h"
+#include "base/write_behind.h"
 #include "rowtree.h"
-#include "sink/write_behind.h"
 #include "unit.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
-#include "sink/write_behind.h"
+#include "base/write_behind.h"
 
 #include "base/file.h"
-#include "sink/thread.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
