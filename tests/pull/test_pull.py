@@ -160,7 +160,7 @@ def test_segments_are_joined_across_runs_and_in_any_order(queue):
 
 
 def test_group_ids_that_only_keep_order(queue):
-    """Those that were taken for segments, and accepted, come out too when the advice is followed."""
+    """Those that were accepted as segments come out too, when the advice is followed."""
     groups = ["c", "a", "b", "a", "c"]
     queue.send(*(encode(b"%d" % n, id=n, group_id=group) for n, group in enumerate(groups)))
     assert "use --no-join" in queue.pull(status=1)
