@@ -237,8 +237,10 @@ bool rt_table_take(RtTable *table, const RtCell *cells, size_t count)
     bool is_data = count > 0 && cells[0].size > 0 &&
                    *rows->origin->raw.text != *RT_BYTE_ORDER_MARK &&
                    !(table->header && rt_same_bytes(cells[0], table->header[0]));
-    if (!is_data || count != table->shapes->width || !table->shapes->is_straight)
+    if (!is_data || count != table->shapes->width || table->kinds)
         return take_any_row(table, cells, count);
+    if (!table->shapes->is_straight)
+        return pass(table, table->shapes, cells);
     memcpy(rows->row.cells, cells, count * sizeof *cells);
     return rt_rows_pass(rows);
 }
