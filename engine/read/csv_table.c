@@ -18,6 +18,9 @@ struct RtTable {
     GStringChunk *texts;
     RtCell *header; /* or NULL */
     RtCell header_raw;
+    size_t name_count; /* of its cells that are not empty */
+    /* By first byte, a bit for each size of first cell that may start something other than data. */
+    uint64_t suspects[256];
 
     size_t other_count;
     size_t *other_fields;
@@ -26,6 +29,22 @@ struct RtTable {
 };
 
 static const char empty_text[RT_SLACK];
+
+static uint64_t bit_of_size(RtCell cell)
+{
+    return UINT64_C(1) << cell.size % 64;
+}
+
+static void add_suspect(RtTable *table, RtCell cell)
+{
+    table->suspects[(guchar)g_ascii_tolower(*cell.text)] |= bit_of_size(cell);
+    table->suspects[(guchar)g_ascii_toupper(*cell.text)] |= bit_of_size(cell);
+}
+
+static bool is_suspect(const RtTable *table, RtCell cell)
+{
+    return cell.size == 0 || table->suspects[(guchar)*cell.text] & bit_of_size(cell);
+}
 
 static bool is_straight(const RtTable *table, const Shape *shape)
 {
@@ -44,6 +63,8 @@ static RtTable *new_table(RtRows *rows, size_t shape_count)
     table->shapes = g_new0(Shape, shape_count);
     table->shape_count = shape_count;
     table->texts = g_string_chunk_new(256);
+    table->suspects[(guchar)*RT_BYTE_ORDER_MARK] = UINT64_MAX;
+    add_suspect(table, rt_cell_of(RT_DOS_END));
     return table;
 }
 
@@ -92,8 +113,11 @@ RtTable *rt_table_new_under(RtRows *rows, const RtCsvRow *header, GArray *places
     table->shapes->is_straight = is_straight(table, table->shapes);
     table->header_raw = keep(table, header->raw);
     table->header = g_new(RtCell, header->count);
-    for (size_t i = 0; i < header->count; i++)
+    for (size_t i = 0; i < header->count; i++) {
         table->header[i] = keep(table, header->cells[i]);
+        table->name_count += header->cells[i].size > 0;
+        add_suspect(table, table->header[i]);
+    }
     if (rows->input->wants_others)
         find_others(table, table->shapes);
     return table;
@@ -140,6 +164,43 @@ static bool repeats_header(const RtTable *table, const RtCell *cells, size_t cou
         if (!rt_same_bytes(cells[i], table->header[i]))
             return false;
     return rt_cells_are_empty(cells + width, count - width);
+}
+
+static bool is_same_name(RtCell a, RtCell b)
+{
+    return a.size == b.size && g_ascii_strncasecmp(a.text, b.text, a.size) == 0;
+}
+
+static bool has_all_names(const RtCell *cells, const RtCell *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t step = 0;
+        while (step < count && !is_same_name(cells[(i + step) % count], names[i]))
+            step++;
+        if (step == count)
+            return false;
+    }
+    return true;
+}
+
+/* Whether the row has the header's names in another order or case. One name proves too little. */
+static bool varies_header(const RtTable *table, const RtCell *cells, size_t count)
+{
+    return table->name_count > 1 && count == table->shapes->width &&
+           has_all_names(cells, table->header, count) && has_all_names(table->header, cells, count);
+}
+
+static bool take_varied_header(RtTable *table, const RtCell *cells, size_t count)
+{
+    RtRows *rows = table->rows;
+    for (size_t i = 0; i < count; i++)
+        if (!is_same_name(cells[i], table->header[i]))
+            return rt_stop_at(rows->context, rows->origin, NULL,
+                              "the header comes again in another order, so the rows after it "
+                              "would be misread; keep the files apart, and use --merge");
+    rt_warn(rows->context, rows->file, rows->origin->line,
+            "skipped this row, which repeats the header in other letter case");
+    return true;
 }
 
 /* The first `count` of `cells`, then `filler` up to the table's width. */
@@ -212,9 +273,14 @@ static const Shape *find_shape(const RtTable *table, RtCell tag)
 
 static G_GNUC_NO_INLINE bool take_any_row(RtTable *table, const RtCell *cells, size_t count)
 {
-    if (rt_cells_are_empty(cells, count) || repeats_header(table, cells, count) ||
-        is_marked_header(table))
-        return true;
+    if (count == 0 || is_suspect(table, cells[0])) {
+        if (rt_cells_are_empty(cells, count) || repeats_header(table, cells, count) ||
+            is_marked_header(table) ||
+            rt_same_bytes(table->rows->origin->raw, rt_cell_of(RT_DOS_END)))
+            return true;
+        if (varies_header(table, cells, count))
+            return take_varied_header(table, cells, count);
+    }
 
     const Shape *shape = table->shapes;
     if (table->kinds) {
@@ -234,9 +300,7 @@ static G_GNUC_NO_INLINE bool take_any_row(RtTable *table, const RtCell *cells, s
 bool rt_table_take(RtTable *table, const RtCell *cells, size_t count)
 {
     RtRows *rows = table->rows;
-    bool is_data = count > 0 && cells[0].size > 0 &&
-                   *rows->origin->raw.text != *RT_BYTE_ORDER_MARK &&
-                   !(table->header && rt_same_bytes(cells[0], table->header[0]));
+    bool is_data = count > 0 && !is_suspect(table, cells[0]);
     if (!is_data || count != table->shapes->width || table->kinds)
         return take_any_row(table, cells, count);
     if (!table->shapes->is_straight)

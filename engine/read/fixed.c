@@ -1,5 +1,6 @@
 /* Reads fixed-width text. */
 #include "base/error.h"
+#include "job/typed.h"
 #include "read/fixed_lines.h"
 #include "read/formats.h"
 #include "read/kinds.h"
@@ -13,6 +14,7 @@ typedef struct {
     RtKinds *kinds; /* or NULL */
     uint64_t line;
     bool awaits_header;
+    GString *header;
     RtCell *fields;
     GString *numbers; /* those whose sign had to move */
 } FixedReader;
@@ -23,13 +25,12 @@ static bool ends_with(RtCell text, RtCell end)
            memcmp(text.text + text.size - end.size, end.text, end.size) == 0;
 }
 
-/* 0042 is 42, -005 is -5, 000.5 is 0.5 and 000 is 0. `spare` has room for the field. */
+/* 0042 is 42, -005 is -5, 000.5 is 0.5 and 000- is 0-. `spare` has room for the field. */
 static RtCell drop_leading_zeros(RtCell field, char *spare)
 {
     size_t sign = field.size > 0 && (field.text[0] == '-' || field.text[0] == '+');
     size_t at = sign;
-    while (at + 1 < field.size && field.text[at] == '0' && field.text[at + 1] != '.' &&
-           field.text[at + 1] != ',')
+    while (at + 1 < field.size && field.text[at] == '0' && !strchr(".,+- ", field.text[at + 1]))
         at++;
     if (!sign)
         return (RtCell){field.text + at, field.size - at};
@@ -88,6 +89,9 @@ static char *split(FixedReader *self, const RtFixedShape *shape, RtCell line, co
             return g_strdup_printf("the row ends after %zu of this field's %zu places; check that "
                                    "the row is whole, and the sizes",
                                    span.width, width);
+        if (span.width < width && memchr(line.text, '\t', line.size))
+            return g_strdup("the row is short and holds a tab, which may stand for several "
+                            "spaces; put the spaces back");
         field = drop_padding(&column->layout, field, self->numbers->str + (rest.text - line.text));
         self->fields[i] = input->trim ? rt_trim_spaces(field) : field;
         rest = (RtCell){rest.text + span.size, rest.size - span.size};
@@ -118,11 +122,52 @@ static bool take_fields(FixedReader *self, const RtFixedShape *shape, RtCell lin
     return rt_reject(rows->context, &rows->row, column, "%s", fault) && rt_rows_pass(rows);
 }
 
-/* Printers' files have form feeds between their pages, and DOS ends a file with Ctrl-Z. */
+/* A printer's page starts with a form feed, and a file joined to another may bring its byte-order
+ * mark. Either would shift every field. */
+static RtCell without_marks(RtCell line)
+{
+    static const char *const marks[] = {RT_BYTE_ORDER_MARK, "\f"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (rt_starts_with(line, rt_cell_of(marks[i])))
+            line = (RtCell){line.text + strlen(marks[i]), line.size - strlen(marks[i])};
+    return line;
+}
+
 static bool is_blank(RtCell line)
 {
     RtCell text = rt_trim_spaces(line);
-    return text.size == 0 || (text.size == 1 && (*text.text == '\f' || *text.text == '\x1A'));
+    return text.size == 0 || rt_same_bytes(text, rt_cell_of(RT_DOS_END));
+}
+
+/* Only a typed column can tell a value from a name. */
+static bool reads_as_row(FixedReader *self, RtCell line)
+{
+    const RtFixedShape *shape = self->layout.shapes;
+    const char *name = NULL;
+    g_autofree char *fault = split(self, shape, line, &name);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    bool has_value = false;
+    for (guint i = 0; !fault && i < shape->fields->len; i++) {
+        const RtColumn *column = shape->fields->pdata[i];
+        if (column->rules.type == RT_TYPE_TEXT || self->fields[i].size == 0)
+            continue;
+        if (!rt_typed_value(column, &self->fields[i], buffer, NULL))
+            return false;
+        has_value = true;
+    }
+    return has_value;
+}
+
+static void take_header(FixedReader *self, RtCell line)
+{
+    RtRows *rows = &self->rows;
+    self->awaits_header = false;
+    if (reads_as_row(self, line))
+        rt_warn(rows->context, rows->file, rows->origin->line,
+                "skipped this line as the header, but it reads as a row; if it is one, remove "
+                "header=\"true\"");
+    else
+        g_string_append_len(self->header, line.text, (gssize)line.size);
 }
 
 static bool take_line(void *data, const char *text, size_t size)
@@ -136,14 +181,16 @@ static bool take_line(void *data, const char *text, size_t size)
     rt_rows_begin(rows, self->line++, line, grade == RT_TEXT_CLEAN);
     if (grade == RT_TEXT_BROKEN)
         return rt_stop_undecodable(rows->context, rows->input, rows->origin);
-    if (is_blank(line))
+    if (has_line_ends(rows->input))
+        line = without_marks(line);
+    if (is_blank(line) || rt_same_bytes(line, (RtCell){self->header->str, self->header->len}))
         return true;
     if (!has_line_ends(rows->input) && (*text == '\n' || *text == '\r'))
         return rt_stop_at(rows->context, rows->origin, NULL,
                           "the row starts with a line end, which would shift every later field; "
                           "remove newline=\"none\", or check the sizes");
     if (self->awaits_header) {
-        self->awaits_header = false;
+        take_header(self, line);
         return true;
     }
     const RtFixedShape *shape = rt_fixed_shape_of(&self->layout, line);
@@ -187,6 +234,7 @@ static void free_reader(RtReader *reader)
     rt_decoder_free(self->decoder);
     g_free(self->fields);
     g_string_free(self->numbers, TRUE);
+    g_string_free(self->header, TRUE);
     rt_rows_clear(&self->rows);
     g_free(self);
 }
@@ -206,5 +254,6 @@ RtReader *rt_fixed_reader_new(const RtRows *rows)
     self->awaits_header = input->header && !self->kinds;
     self->fields = g_new(RtCell, input->read->len);
     self->numbers = g_string_new(NULL);
+    self->header = g_string_new(NULL);
     return &self->reader;
 }

@@ -318,12 +318,21 @@ bool rt_kinds_flush(RtKinds *kinds)
     return flush_from(kinds, kinds->kinds);
 }
 
+/* Whether a batch began after the trailer's latest record. */
+static bool is_overtaken(const RtKinds *kinds, const Kind *trailer)
+{
+    for (const Kind *kind = kinds->kinds; kind->leads && !kind->kind->is_row; kind++)
+        if (kind->line > trailer->line)
+            return true;
+    return trailer->row_count > 0;
+}
+
 bool rt_kinds_finish(RtKinds *kinds)
 {
     for (const Kind *kind = kinds->kinds; kind < kinds->kinds + kinds->count; kind++) {
         if (kind->kind->controls->len == 0)
             continue;
-        if (!kind->line || (!kind->leads && kind->row_count > 0))
+        if (!kind->line || (!kind->leads && is_overtaken(kinds, kind)))
             return stop_unvouched(kinds, kind);
         if (kind->leads && !check_totals(kinds, kind))
             return false;

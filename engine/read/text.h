@@ -18,6 +18,7 @@ bool rt_decoder_flush(RtDecoder *decoder);
 void rt_decoder_free(RtDecoder *decoder);
 
 #define RT_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define RT_DOS_END "\x1A" /* Ctrl-Z, after a file's last line */
 
 typedef enum {
     RT_TEXT_BROKEN, /* not UTF-8 */

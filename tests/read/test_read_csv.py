@@ -19,6 +19,8 @@ ONE_TWO = [["1", "2"]]
         ("", '\n\na,b\n\n,\n"",""\n  \n1,2,,\n', ONE_TWO),
         ("", 'a,b\n1,2\n"a","b"\n', ONE_TWO),
         ("", '\ufeff"a",b\n1,2\n\ufeff"a",b\n', ONE_TWO),
+        ("", "a,b\r\n1,2\r\n\x1a", ONE_TWO),
+        ("", "a,b\na,a\nb,1\n", [["a", "a"], ["b", "1"]]),
         ("", 'a,b\n 1 , " 2 " \n', [["1", " 2 "]]),
         ("", 'a,b\n5" disk,"say ""hi"""\n', [['5" disk', 'say "hi"']]),
         ("", 'a,b\n"x\r\ny\rz",007\n', [["x\ny\nz", "007"]]),
@@ -54,7 +56,15 @@ def test_rows_above_the_header_are_skipped_with_a_warning(tmp_path, above):
     assert f"in.csv:{lines + 1}: warning: skipped {lines} row" in done.messages
 
 
+def test_a_header_that_comes_again_in_other_case_is_no_row(tmp_path):
+    done = read(tmp_path, "", AB, "a,b\n1,2\nA,B\n1,2\n")
+    assert rows(done) == 2 * ONE_TWO
+    assert "in.csv:3: warning: skipped this row" in done.messages
+    assert rows(read(tmp_path, "", '<column name="a"/>', "a\nA\n")) == [["A"]]
+
+
 FATAL = {
+    "header in two orders": ("", "a,b\n1,2\nB,a\n2,1\n", ["in.csv:3", "another order"]),
     "empty": ("", "", ["in.csv:1", "no header"]),
     "late header": ("", "title\n" * 100 + "a,b\n1,2\n", ["in.csv:1", '"a", "b"']),
     "misspelt": ("", "List\na;city;bb\n1;2;3\n", ["in.csv:2", '"city"', 'nearest is "bb"']),

@@ -18,6 +18,10 @@ def fixed(folder, attributes, children, data):
         ("", "Köln00042\r\nab  -0005\n\n x  000.5", [["Köln", "42"], ["ab", "-5"], ["x", "0.5"]]),
         ("", "ab  00000   \nab\n", [["ab", "0"], ["ab", ""]]),
         ("", "a   00001\r\n\f\r\nb   00002\r\n\x1a", [["a", "1"], ["b", "2"]]),
+        ("", "\ufeffa   00001\n\ufeffb   00002\n", [["a", "1"], ["b", "2"]]),
+        ("", "a   00001\n\fb   00002\n", [["a", "1"], ["b", "2"]]),
+        ("", "a\tb 0012-\nb   0000+\n", [["a\tb", "12-"], ["b", "0+"]]),
+        ('header="true"', "A   B\nx   00001\nA   B\ny   00002\n", [["x", "1"], ["y", "2"]]),
         ('trim="false"', " a  00001\n", [[" a", "1"]]),
         ('null-text="-"', "-   00001\n", [[NULL, "1"]]),
         ('header="true"', "a   0000b\nx   00001\n", [["x", "1"]]),
@@ -37,6 +41,14 @@ def test_lines_are_not_misread_as_rows_with_no_ends(tmp_path):
     assert_fails(done, "in.csv:2: the row starts with a line end")
 
 
+def test_a_row_in_the_headers_place_gets_a_warning(tmp_path):
+    columns = NAME_AND_NUMBER.replace('pad="0"', 'type="integer"')
+    assert fixed(tmp_path, 'header="true"', columns, "name  sum\nx       1\n").messages == ""
+    done = fixed(tmp_path, 'header="true"', columns, "x       1\n" * 2)
+    assert "in.csv:1: warning: skipped this line" in done.messages
+    assert rows(done) == [["x", "1"]]
+
+
 def test_amounts_as_cobol_writes_them(tmp_path):
     column = '<column name="n" size="7" type="decimal" implied-scale="2" sign="overpunch"/>'
     done = fixed(tmp_path, "", column, "0012345\n001234u\n001234N\n000000{\n")
@@ -48,6 +60,7 @@ def test_amounts_as_cobol_writes_them(tmp_path):
     ("attributes", "data", "texts"),
     [
         ("", "ab  00001\nab  004\n", ["in.csv:2: column b", "3 of"]),
+        ("", "a\tb\n", ["in.csv:1", "tab"]),
         ("", "ab  00001x\n", ["in.csv:1", '"x"']),
         ('width="bytes"', "abcö0001\n", ["in.csv:1: column a", "character"]),
         ('newline="none"', "ab  00001cd", ["in.csv:2: column a"]),
@@ -101,6 +114,7 @@ def test_records_carry_down(orders, lines, expected):
     [
         ("H1 D2 D3", ["in.csv:3", 'trailer record "T"']),
         ("H1 D2 T12 D3", ["in.csv:4", 'trailer record "T"']),
+        ("H1 D2 T12 H2", ["in.csv:4", 'trailer record "T"']),
         ("", ['trailer record "T"']),
         ("H1 D2 T22", ["in.csv:3: column n", "is 2", "is 1"]),
         ("H1 D2 D3 T26", ["in.csv:4: column sum", "is 6", "is 5"]),
