@@ -93,14 +93,16 @@ Rows above it are skipped with a warning. Names match whatever their case, outer
 spaces or Unicode normal form, and an exact match is preferred. Their order is
 free, and other columns are ignored.
 
-Lines may end in LF, CRLF or CR. Empty rows and repeats of the header are
-skipped. A row is bad if it has too few cells, extra cells that are not empty,
-or text after a closing quote. A quote inside an unquoted value is just text.
-Values stay as written, 007 and 1.10 too, unless their column has a type.
+Lines may end in LF, CRLF or CR. Empty rows, repeats of the header and a lone
+Ctrl-Z are skipped. A row is bad if it has too few cells, extra cells that are
+not empty, or text after a closing quote. A quote inside an unquoted value is
+just text. Values stay as written, 007 and 1.10 too, unless their column has a
+type.
 
 Some faults could hide rows, so they fail the run even under reject: a missing
-header, bytes that do not decode, a row past *max-row*, a quote that stays open,
-and a misplaced quote in a value of several lines.
+header, one that comes again in another order, bytes that do not decode, a row
+past *max-row*, a quote that stays open, and a misplaced quote in a value of
+several lines.
 
 # COLUMNS
 
@@ -131,6 +133,8 @@ declared. Declare a column to give it options.
 	be a number like 1234.50 or the row is bad; an empty one is NULL. Two untyped
 	values rank as numbers if both are, and else as text. Dividing whole numbers
 	drops the remainder, unless the result or an operand has type decimal.
+	Dividing by zero, or date() of what is no date, gives NULL; *required* makes
+	that a bad row.
 
 *as* = text | xml | cdata
 	Text is escaped. With xml the value is markup already, and the row is bad
@@ -461,8 +465,9 @@ With *format*="fixed", each column has a *size*, and they follow one another in
 the job's order. A column with no size reads the earlier one of its name again.
 *pad* and *align* say what to strip, on a column or for all on *<input>*.
 *width*, *newline*, *null-text* and *trim* are as above, and *header*="true"
-skips the first line. A line may lack its trailing spaces. Blank lines are
-skipped, and so are a lone form feed and Ctrl-Z.
+skips the first line and its repeats. A line may lack its trailing spaces,
+unless it holds a tab. Blank lines, a lone Ctrl-Z and a form feed that starts a
+line are skipped.
 
 ## Kinds of record
 

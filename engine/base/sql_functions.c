@@ -59,13 +59,15 @@ static bool is_number(RtCell text)
 }
 
 /* For text that may or may not hold numbers, such as "10" beside "9", or a date beside a year. */
+static int compare_numbers_or_text(RtCell a, RtCell b)
+{
+    return is_number(a) && is_number(b) ? compare_numbers(a, b) : compare_bytes(a, b);
+}
+
 static int collate_numbers_or_text(G_GNUC_UNUSED void *data, int a_size, const void *a, int b_size,
                                    const void *b)
 {
-    RtCell first = {a, (size_t)a_size};
-    RtCell second = {b, (size_t)b_size};
-    return is_number(first) && is_number(second) ? compare_numbers(first, second)
-                                                 : compare_bytes(first, second);
+    return compare_numbers_or_text((RtCell){a, (size_t)a_size}, (RtCell){b, (size_t)b_size});
 }
 
 static RtCell truth_as_digit(RtCell text)
@@ -112,11 +114,10 @@ static bool take_exact(sqlite3_context *call, sqlite3_value *value, RtCell *numb
 
 static void as_number(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
-    RtCell text = cell_of(values[0]);
-    if (is_number(text))
+    if (sqlite3_value_type(values[0]) != SQLITE_TEXT || is_number(cell_of(values[0])))
         sqlite3_result_value(call, values[0]);
     else
-        refuse_unless_empty(call, text);
+        refuse_unless_empty(call, cell_of(values[0]));
 }
 
 static void calculate(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **values)
@@ -145,21 +146,37 @@ static void absolute(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_val
 
 static int compare_values(sqlite3_value *a, sqlite3_value *b)
 {
-    return compare_numbers(cell_of(a), cell_of(b));
+    return compare_numbers_or_text(cell_of(a), cell_of(b));
 }
 
 static void extreme(sqlite3_context *call, int count, sqlite3_value **values)
 {
+    if (count < 2) {
+        sqlite3_result_error(call,
+                             "min and max need two values or more; an expression sees one row", -1);
+        sqlite3_result_error_code(call, SQLITE_MISMATCH);
+        return;
+    }
     const char *wanted = sqlite3_user_data(call);
-    sqlite3_value *best = NULL;
+    sqlite3_value *best = values[0];
     for (int i = 0; i < count; i++) {
         if (sqlite3_value_type(values[i]) == SQLITE_NULL)
             return;
-        if (!best || compare_values(values[i], best) * (*wanted == '<' ? -1 : 1) > 0)
+        if (compare_values(values[i], best) * (*wanted == '<' ? -1 : 1) > 0)
             best = values[i];
     }
-    if (best)
-        sqlite3_result_value(call, best);
+    sqlite3_result_value(call, best);
+}
+
+static void extreme_number(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    for (int i = 0; count > 1 && i < count; i++) {
+        if (!is_number(cell_of(values[i]))) {
+            refuse_unless_empty(call, cell_of(values[i]));
+            return;
+        }
+    }
+    extreme(call, count, values);
 }
 
 static void null_if(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **values)
@@ -184,10 +201,11 @@ int rt_sql_add_functions(sqlite3 *database)
         void (*run)(sqlite3_context *, int, sqlite3_value **);
         const char *variant;
     } functions[] = {
-        {"decimal_add", 2, calculate, "+"}, {"decimal_sub", 2, calculate, "-"},
-        {"decimal_mul", 2, calculate, "*"}, {"url_encode", 1, url_encode, NULL},
-        {"number_abs", 1, absolute, NULL},  {"number_nullif", 2, null_if, NULL},
-        {"number_min", -1, extreme, "<"},   {"number_max", -1, extreme, ">"},
+        {"decimal_add", 2, calculate, "+"},       {"decimal_sub", 2, calculate, "-"},
+        {"decimal_mul", 2, calculate, "*"},       {"url_encode", 1, url_encode, NULL},
+        {"number_abs", 1, absolute, NULL},        {"number_nullif", 2, null_if, NULL},
+        {"number_min", -1, extreme_number, "<"},  {"number_max", -1, extreme_number, ">"},
+        {"number_or_text_min", -1, extreme, "<"}, {"number_or_text_max", -1, extreme, ">"},
         {"as_number", 1, as_number, NULL},
     };
     int code = sqlite3_create_collation(database, "number", SQLITE_UTF8, NULL, collate_numbers);

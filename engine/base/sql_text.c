@@ -13,7 +13,8 @@ typedef struct {
     size_t size;
 } Token;
 
-typedef enum { OTHER_TERM, UNTYPED, SURELY_NUMBER, SURELY_TEXT } TermKind;
+/* A RESULT, of a call or a group, may be of any type. */
+typedef enum { OTHER_TERM, UNTYPED, RESULT, SURELY_NUMBER, SURELY_TEXT, NUMBER_LIST } TermKind;
 
 /* A term, and where it stands in the rewritten text. */
 typedef struct {
@@ -21,6 +22,15 @@ typedef struct {
     size_t start;
     size_t end;
 } Term;
+
+/* The terms between two brackets, or between CASE and END. */
+typedef struct {
+    const char *closer;
+    bool is_list;       /* of an IN */
+    bool wants_numbers; /* they are the arguments of a function that takes nothing else */
+    bool has_exact;     /* a number that travels as text is among them, at any depth */
+    bool has_number;    /* one of them is surely a number */
+} Group;
 
 typedef struct {
     const Token *at; /* there is an END before the first token and after the last */
@@ -211,35 +221,49 @@ static bool rewrite_number(Rewriter *rewriter, bool listed)
     return exact;
 }
 
-static bool rewrite_terms(Rewriter *rewriter, const char *closer, bool listed, bool *has_number);
+static bool rewrite_terms(Rewriter *rewriter, Group *group);
 
-/* From the opening token up to `closer`. */
-static bool rewrite_group(Rewriter *rewriter, const char *closer, bool *has_number)
+/* From the opening token up to the closer. */
+static bool rewrite_group(Rewriter *rewriter, Group *group)
 {
     if (++rewriter->depth > DEEPEST_NESTING)
         return rt_fail(rewriter->error, RT_ERROR_JOB,
                        "it nests more than %d deep; compute a part in a column of its own",
                        DEEPEST_NESTING);
-    bool listed = is_one_of(rewriter->at - 1, " in ");
+    group->is_list = is_one_of(rewriter->at - 1, " in ");
     copy_token(rewriter);
-    if (!rewrite_terms(rewriter, closer, listed, has_number))
+    if (!rewrite_terms(rewriter, group))
         return false;
     if (rewriter->at->kind == END)
-        return rt_fail(rewriter->error, RT_ERROR_JOB, "a closing%sis missing", closer);
+        return rt_fail(rewriter->error, RT_ERROR_JOB, "a closing%sis missing", group->closer);
     copy_token(rewriter);
     rewriter->depth--;
     return true;
 }
 
-static bool rewrite_call(Rewriter *rewriter, bool *has_number)
+/* Whether it is printf's format, with no conversion that takes text. */
+static bool formats_numbers(const Token *format)
+{
+    g_autofree char *text = g_strndup(format->text, format->size);
+    return format->kind == STRING && !g_regex_match_simple("%[-+ #!,.*0-9]*[cqQswz]", text, 0, 0);
+}
+
+static bool rewrite_call(Rewriter *rewriter, Group *arguments)
 {
     const Token *name = rewriter->at;
     size_t start = rewriter->sql->text->len;
     copy_token(rewriter);
-    if (!rewrite_group(rewriter, " ) ", has_number))
+    arguments->wants_numbers =
+        is_one_of(name, " abs ceil ceiling exp floor ln log log10 mod pow power round sign sqrt "
+                        "trunc ") ||
+        (is_one_of(name, " format printf ") && formats_numbers(name + 2));
+    if (!rewrite_group(rewriter, arguments))
         return false;
-    if (*has_number && is_one_of(name, " abs max min nullif "))
+    if ((arguments->has_number && is_one_of(name, " abs max min nullif ")) ||
+        (arguments->has_exact && is_one_of(name, " abs nullif ")))
         g_string_insert(rewriter->sql->text, (gssize)start, "number_");
+    else if (is_one_of(name, " max min "))
+        g_string_insert(rewriter->sql->text, (gssize)start, "number_or_text_");
     return true;
 }
 
@@ -259,65 +283,73 @@ static void surround(GString *text, const Term *term, const char *before, const 
     g_string_insert(text, (gssize)term->start, before);
 }
 
-static bool is_calculated_with(const Token *before, const Token *after)
+static bool is_calculated_with(const Token *before, const Token *after, const Group *group)
 {
-    return !is_one_of(before, " || ") && !is_one_of(after, " || ") &&
-           (is_one_of(before, " + - * / % ") || is_one_of(after, " + - * / % "));
+    if (is_one_of(before, " || in ") || is_one_of(after, " || "))
+        return false;
+    return is_one_of(before, " + - * / % ") || is_one_of(after, " + - * / % ") ||
+           (group->wants_numbers && is_one_of(before, " ( , ") && is_one_of(after, " , ) ")) ||
+           (is_one_of(before, " ( ") && is_one_of(after, " as ") &&
+            is_one_of(after + 1, " decimal double float int integer numeric real "));
 }
 
 static void rank_against(GString *text, const Term *term, const Term *other)
 {
-    if (term->kind != UNTYPED || other->kind == SURELY_TEXT)
-        return;
-    if (other->kind == SURELY_NUMBER)
+    if ((term->kind == UNTYPED || term->kind == RESULT) && other->kind == SURELY_NUMBER)
         surround(text, term, "CAST(as_number(", ") AS TEXT) COLLATE number ");
-    else
+    else if (term->kind == UNTYPED && other->kind != SURELY_TEXT)
         surround(text, term, "CAST(", "AS TEXT) COLLATE number_or_text ");
 }
 
 static TermKind kind_of_call(const Token *name)
 {
-    return is_one_of(name, " decimal_add decimal_sub decimal_mul ") ? SURELY_NUMBER : OTHER_TERM;
+    return is_one_of(name, " decimal_add decimal_sub decimal_mul ") ? SURELY_NUMBER : RESULT;
 }
 
-static bool rewrite_term(Rewriter *rewriter, bool listed, Term *term, bool *has_number)
+static bool rewrite_term(Rewriter *rewriter, Group *group, Term *term)
 {
     const Token *first = rewriter->at;
     GString *text = rewriter->sql->text;
     const char *collation = NULL;
-    bool inside = false;
+    Group inner = {.closer = is_one_of(first, " case ") ? " end " : " ) "};
     bool sound = true;
     *term = (Term){first->kind == STRING ? SURELY_TEXT : OTHER_TERM, .start = text->len};
 
     if (starts_number(first)) {
-        inside = rewrite_number(rewriter, listed);
+        inner.has_exact = rewrite_number(rewriter, group->is_list);
         term->kind = SURELY_NUMBER;
     } else if (first->kind == PARAM) {
         rewrite_param(rewriter);
         term->kind = UNTYPED;
     } else if (is_one_of(first, " ( case ")) {
-        sound = rewrite_group(rewriter, first->kind == SIGN ? " ) " : " end ", &inside);
+        sound = rewrite_group(rewriter, &inner);
+        term->kind = inner.is_list && inner.has_number ? NUMBER_LIST : RESULT;
     } else if (rewriter->types.has_decimals && is_one_of(first, " / ")) {
         g_string_append(text, "* 1.0 ");
         copy_token(rewriter);
     } else if (first->kind != NAME || is_one_of(first - 1, " as collate ")) {
         copy_token(rewriter);
     } else if (is_one_of(first + 1, " ( ")) {
-        sound = rewrite_call(rewriter, &inside);
+        sound = rewrite_call(rewriter, &inner);
         term->kind = kind_of_call(first);
-        inside |= term->kind == SURELY_NUMBER;
+        inner.has_exact |= term->kind == SURELY_NUMBER;
     } else {
         RtOperandKind kind = rewrite_operand(rewriter);
-        inside = kind == RT_OPERAND_NUMBER;
-        term->kind = kind == RT_OPERAND_TEXT ? UNTYPED : inside ? SURELY_NUMBER : OTHER_TERM;
+        inner.has_exact = kind == RT_OPERAND_NUMBER;
+        term->kind = kind == RT_OPERAND_TEXT ? UNTYPED
+                     : inner.has_exact       ? SURELY_NUMBER
+                                             : OTHER_TERM;
         collation = kind == RT_OPERAND_BOOLEAN ? "truth" : NULL;
     }
-    *has_number |= inside;
-    if (term->kind == UNTYPED && is_calculated_with(first - 1, rewriter->at)) {
+    if ((term->kind == UNTYPED || term->kind == RESULT) &&
+        is_calculated_with(first - 1, rewriter->at, group)) {
         g_string_append(g_string_insert(text, (gssize)term->start, "as_number("), ") ");
         term->kind = SURELY_NUMBER;
     }
-    collation = inside || term->kind == SURELY_NUMBER ? "number" : collation;
+    group->has_exact |= inner.has_exact;
+    group->has_number |= term->kind == SURELY_NUMBER && is_one_of(first - 1, " ( , ") &&
+                         is_one_of(rewriter->at, " , ) ");
+    collation = inner.has_exact || term->kind == SURELY_NUMBER ? "number" : collation;
     if (collation && !is_one_of(first - 1, " in ") && is_compared(first - 1, rewriter->at)) {
         g_string_insert(text, (gssize)term->start, "CAST(");
         g_string_append_printf(text, "AS TEXT) COLLATE %s ", collation);
@@ -328,20 +360,22 @@ static bool rewrite_term(Rewriter *rewriter, bool listed, Term *term, bool *has_
     return sound;
 }
 
-static bool rewrite_terms(Rewriter *rewriter, const char *closer, bool listed, bool *has_number)
+static bool rewrite_terms(Rewriter *rewriter, Group *group)
 {
     Term left = {.kind = OTHER_TERM};
-    while (rewriter->at->kind != END && !is_one_of(rewriter->at, closer)) {
+    while (rewriter->at->kind != END && !is_one_of(rewriter->at, group->closer)) {
         static const char ranking[] = " < <= > >= between ";
         const Token *first = rewriter->at;
         Term term;
-        if (!rewrite_term(rewriter, listed, &term, has_number))
+        if (!rewrite_term(rewriter, group, &term))
             return false;
+        if (term.kind == NUMBER_LIST && left.kind == UNTYPED)
+            surround(rewriter->sql->text, &left, "CAST(", "AS TEXT) COLLATE number ");
         if (is_one_of(first - 1, ranking)) {
             rank_against(rewriter->sql->text, &term, &left);
             rank_against(rewriter->sql->text, &left, &term);
             left = (Term){.kind = OTHER_TERM};
-        } else if (!is_one_of(first, ranking) && !is_one_of(first, " not ")) {
+        } else if (!is_one_of(first, ranking) && !is_one_of(first, " not in ")) {
             left = term;
         }
     }
@@ -363,10 +397,9 @@ bool rt_sql_rewrite(const char *source, RtSqlTypes types, RtSqlText *sql, GError
         return false;
 
     Rewriter rewriter = {&g_array_index(tokens, Token, 1), types, sql, 0, error};
-    bool has_number = false;
     if (rewriter.at->kind == END)
         return rt_fail(error, RT_ERROR_JOB, "it is empty; write an expression");
-    if (!rewrite_terms(&rewriter, " ) ", false, &has_number))
+    if (!rewrite_terms(&rewriter, &(Group){.closer = " ) "}))
         return false;
     return rewriter.at->kind == END || rt_fail(error, RT_ERROR_JOB, "a ) closes nothing");
 }

@@ -50,7 +50,7 @@ RtFrames *rt_frames_new(RtContext *context, RtShelf *shelf)
     *frames = (RtFrames){
         .context = context,
         .shelf = shelf,
-        .maker = rt_maker_new(context->job),
+        .maker = rt_maker_new(context),
         .all = g_ptr_array_new_with_free_func(free_frame),
         .idle = g_new(GPtrArray *, context->job->inputs->len),
     };

@@ -4,18 +4,24 @@
 #include "base/expression.h"
 #include "job/typed.h"
 
+enum { FLOAT_DIGITS = 15 };
+
 struct RtMaker {
+    RtContext *context;
     const RtJob *job;
     RtExpression **of_column; /* by index; each is compiled when it is first needed */
     RtExpression **of_input;
     GArray *operands; /* RtCell */
     const char *file;
     char *file_as_text;
+    bool has_warned;
 };
 
-RtMaker *rt_maker_new(const RtJob *job)
+RtMaker *rt_maker_new(RtContext *context)
 {
+    const RtJob *job = context->job;
     RtMaker *maker = g_new0(RtMaker, 1);
+    maker->context = context;
     maker->job = job;
     maker->of_column = g_new0(RtExpression *, job->columns->len);
     maker->of_input = g_new0(RtExpression *, job->inputs->len);
@@ -75,6 +81,23 @@ static bool gather_operands(RtMaker *maker, const RtSql *sql, const RtRow *row)
     return true;
 }
 
+/* A float that fills all its digits, such as 100.10 - 100, is seldom the number that was meant. */
+static void warn_if_inexact(RtMaker *maker, const RtColumn *column, const RtRow *row, RtCell number)
+{
+    size_t digits = 0;
+    for (size_t i = strspn(number.text, "-0."); i < number.size; i++)
+        digits += g_ascii_isdigit(number.text[i]);
+    if (digits < FLOAT_DIGITS || maker->has_warned)
+        return;
+    maker->has_warned = true;
+    const RtOrigin *origin = &row->origins[row->input];
+    g_autofree char *name = rt_printable(column->name, strlen(column->name));
+    rt_warn(maker->context, origin->file, origin->line,
+            "column %s: sql gave the floating-point number %s, which is not exact; use "
+            "decimal_add, decimal_sub and decimal_mul, or round()",
+            name, number.text);
+}
+
 static bool compute(RtMaker *maker, const RtColumn *column, const RtRow *row, RtCell *cell,
                     GError **error)
 {
@@ -92,6 +115,8 @@ static bool compute(RtMaker *maker, const RtColumn *column, const RtRow *row, Rt
                        "sql gave the floating-point number %s, which is not exact; use "
                        "decimal_add, decimal_sub and decimal_mul, and round with scale and round",
                        result.text.text);
+    if (result.is_float)
+        warn_if_inexact(maker, column, row, result.text);
     *cell = result.text;
     return true;
 }

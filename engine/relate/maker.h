@@ -7,7 +7,7 @@
 
 typedef struct RtMaker RtMaker;
 
-RtMaker *rt_maker_new(const RtJob *job);
+RtMaker *rt_maker_new(RtContext *context);
 void rt_maker_free(RtMaker *maker);
 
 /* Sets the column's cell, to RT_UNKNOWN if it fails or is made from such a cell. The cells that it

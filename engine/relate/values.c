@@ -115,7 +115,7 @@ RtStage *rt_values_new(RtContext *context, RtCheck *check, RtStage *next)
         .context = context,
         .check = check,
         .next = next,
-        .maker = rt_maker_new(job),
+        .maker = rt_maker_new(context),
         .steps = g_new(Step, input->columns->len + 1),
     };
 

@@ -52,6 +52,13 @@ def test_a_float_fails_the_run_even_if_rows_may_be_rejected(tmp_path, sql):
     assert "decimal_mul" in done.messages
 
 
+def test_an_untyped_float_that_lost_digits_gets_one_warning(tmp_path):
+    columns = '<column name="tax" sql="gross - net"/>'
+    done = convert(tmp_path, job(columns, each("{tax}")), "gross,net\n2.5,1\n" + "100.1,100\n" * 2)
+    assert (done.status, done.messages.count("warning")) == (0, 1)
+    assert "in.csv:3: warning: column tax" in done.messages
+
+
 def test_dividing_decimals_never_drops_a_remainder(tmp_path):
     cents = '<column name="amount" sql="cents / 100" type="decimal" scale="2"/>'
     done = convert(tmp_path, job(cents, each("{amount}")), "cents\n1250\n")
