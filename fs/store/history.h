@@ -2,9 +2,8 @@
  * Documents belong to a name, and a history holds that name for one file at a time. */
 #pragma once
 
+#include "store/digest.h"
 #include "store/notebook.h"
-
-#include <xxhash.h>
 
 enum { HISTORY_HEAD_SIZE = 4096 };
 

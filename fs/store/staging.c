@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "store/content.h"
+#include "store/digest.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 enum {
     LARGEST_BLOB = 128 << 10, /* a larger document gets a body */
