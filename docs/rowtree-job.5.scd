@@ -47,7 +47,8 @@ FIXED-WIDTH INPUT and IN A MOUNT have more.
 
 *encoding*
 	UTF-8, another IANA name that iconv knows, or locale for the machine's own.
-	It is never guessed. A byte-order mark is dropped. XML declares its own.
+	It is never guessed. A byte-order mark is dropped, but UTF-8's is an error
+	under another encoding. XML declares its own.
 
 *on-error* = fail | reject
 	With fail, one bad row keeps the whole run from being published. With
@@ -97,7 +98,8 @@ Lines may end in LF, CRLF or CR. Empty rows, repeats of the header and a lone
 Ctrl-Z are skipped. A row is bad if it has too few cells, extra cells that are
 not empty, or text after a closing quote. A quote inside an unquoted value is
 just text. Values stay as written, 007 and 1.10 too, unless their column has a
-type.
+type. A spreadsheet's line of totals is a row like any other: leave it out with
+*where*, or catch it with *required*.
 
 Some faults could hide rows, so they fail the run even under reject: a missing
 header, one that comes again in another order, bytes that do not decode, a row
@@ -177,7 +179,8 @@ declared. Declare a column to give it options.
 
 *scale*, *round* = half-up | half-even
 	How many decimals values and their sums are written with. More of them make
-	the row bad, unless *round* is given.
+	the row bad, unless *round* is given. With no scale a number keeps its
+	decimals, so 7.0 and 7.00 make two groups.
 
 *implied-scale*
 	How many of the last digits are decimals: with 2, 0012345 is 123.45.

@@ -74,7 +74,10 @@ char *rt_xml_reason(const xmlError *fault)
     size_t size = strlen(message);
     while (size > 0 && (message[size - 1] == '\n' || message[size - 1] == '.'))
         size--;
-    return rt_printable(message, size);
+    g_autofree char *line = g_strndup(message, size);
+    /* The parser words some faults in two lines; elsewhere a line break is part of a value. */
+    return rt_printable(fault->domain == XML_FROM_PARSER ? g_strdelimit(line, "\n", ' ') : line,
+                        size);
 }
 
 typedef struct {

@@ -13,6 +13,7 @@ struct RtDecoder {
     void *data;
     GString *undecoded; /* the start of a character */
     char *decoded;
+    bool has_converted;
     bool past_mark;
     size_t mark_bytes; /* seen so far, and held back */
 };
@@ -64,6 +65,15 @@ static bool pass_text(RtDecoder *decoder, const char *text, size_t size)
 
 static bool convert(RtDecoder *decoder)
 {
+    /* A code page would decode UTF-8's mark, and garble all that follows. It counts as a fault. */
+    RtCell bytes = {decoder->undecoded->str, decoder->undecoded->len};
+    RtCell mark = rt_cell_of(RT_BYTE_ORDER_MARK);
+    if (!decoder->has_converted && bytes.size < mark.size && rt_starts_with(mark, bytes))
+        return true;
+    if (!decoder->has_converted && rt_starts_with(bytes, mark) && !pass_text(decoder, "\xFF", 1))
+        return false;
+    decoder->has_converted = true;
+
     char *in = decoder->undecoded->str;
     size_t left = decoder->undecoded->len;
     for (int problem = 0; left > 0 && problem != EINVAL;) {
@@ -153,9 +163,10 @@ bool rt_stop_undecodable(RtContext *context, const RtInput *input, const RtOrigi
     shown.raw = rt_cell_of(mended);
     return rt_stop_at(context, &shown, NULL,
                       "the bytes %s%s are not %s; set <input encoding=\"…\"> to the file's "
-                      "encoding, such as windows-1252 or UTF-16",
+                      "encoding, such as %s",
                       from < fault ? "after " : "that start the line", from < fault ? before : "",
-                      input->encoding);
+                      input->encoding,
+                      rt_charset_is_utf8(input->encoding) ? "windows-1252 or UTF-16" : "UTF-8");
 }
 
 void rt_add_slack(GString *buffer, size_t size)

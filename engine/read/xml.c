@@ -29,6 +29,7 @@ typedef struct {
     GString *head; /* the first bytes, until they are pushed */
     uint64_t size; /* pushed so far */
     uint64_t expanded;
+    char first_byte;
     bool has_root;
     bool after_cr; /* in a CDATA section */
     bool finished;
@@ -76,6 +77,10 @@ static void on_open(void *data, const xmlChar *local, const xmlChar *prefix, con
         .attributes = (const RtXmlAttribute *)attributes,
         .attribute_count = (size_t)attribute_count,
     };
+    if (!self->has_root && self->first_byte == *RT_BYTE_ORDER_MARK &&
+        self->parser->inputTab[0]->buf->encoder)
+        stop(self, "the byte-order mark says UTF-8, and the declaration names another encoding",
+             "correct the declaration");
     self->has_root = true;
     self->after_cr = false;
     if (!has_stopped(self))
@@ -206,6 +211,8 @@ static void on_fault(void *data, xmlError *fault)
 
 static bool push(XmlReader *self, const char *bytes, size_t size, bool is_last)
 {
+    if (self->size == 0 && size > 0)
+        self->first_byte = *bytes;
     self->size += size;
     /* A failure of the decoder shows only in the result. */
     int result = xmlParseChunk(self->parser, bytes, (int)size, is_last);

@@ -78,6 +78,7 @@ FATAL = {
     "cut character": ("", b"a,b\n1,\xc3", ["in.csv:2", "encoding"]),
     "UTF-16": ("", "a,b\n".encode("utf-16"), ["in.csv:1", "UTF-16"]),
     "gap in code page": ('encoding="windows-1252"', b"a,b\n\n1,\x81\n", ["in.csv:3", "encoding"]),
+    "saved as UTF-8": ('encoding="windows-1252"', "\ufeffx,a,b\n1,2,ö", ["in.csv:1", "as UTF-8"]),
     "half a unit": ('encoding="UTF-16LE"', "a,b\n1,2".encode("utf-16le")[:-1], ["in.csv:2"]),
     "long": ('max-row="1K"', "a,b\n1," + "x" * 1023, ["in.csv:2", "max-row"]),
     "long in quotes": ('max-row="1K"', 'a,b\n1,"' + "x\n" * 600, ["in.csv:2", "max-row", "quote"]),

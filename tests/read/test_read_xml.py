@@ -155,6 +155,12 @@ def test_nothing_external_is_loaded(tmp_path, doctype):
     assert rows(done) == [[NULL, NULL, NULL, "a"]]
 
 
+def test_a_mark_that_belies_the_declaration_garbles_nothing(tmp_path):
+    document = '\ufeff<?xml version="1.0" encoding="{}"?><r><o><l>Köln</l></o></r>'
+    assert rows(read_xml(tmp_path, ORDERS, document.format("utf-8")))[0][-1] == "Köln"
+    assert_fails(read_xml(tmp_path, ORDERS, document.format("ISO-8859-1")), "in.csv:1", "mark")
+
+
 def test_rows_wait_on_disk_for_a_value_at_the_very_end(tmp_path):
     count = 20000 if SANITIZED else 400000
     line = "x" * 200
