@@ -63,6 +63,11 @@ static const char *fault_of_date_format(const char *format)
         return "does not give day, month and year; write one such as %d.%m.%Y";
     if (strchr(codes->str, 'I') && !strchr(codes->str, 'p'))
         return "has a 12-hour clock with no %p; add that, or use %H";
+    if (strchr(codes->str, 'p') && !strchr(codes->str, 'I'))
+        return "has %p with no 12-hour clock; use %I for the hour";
+    for (const char *code = codes->str; *code; code++)
+        if (!strchr("%nt", *code) && strchr(code + 1, *code))
+            return "has a code twice, and one would be ignored; %m is the month, and %M the minute";
     return NULL;
 }
 

@@ -245,7 +245,9 @@ bool rt_typed_date(const RtRules *rules, RtCell *cell, GString *buffer, GError *
     const char *format = rules->date_format;
     Moment moment;
     bool formatted = format && read_formatted(text, format, &moment);
-    if (!formatted && !read_iso(text, &moment)) {
+    /* With the day first, a date that fails the format would be read the other way round. */
+    bool rivals_iso = format && g_str_has_prefix(format, "%Y-%d-%m");
+    if (!formatted && (rivals_iso || !read_iso(text, &moment))) {
         if (format)
             return rt_fail_value(error, *cell,
                                  "is not a date in the form %s; correct it, or change date-format",

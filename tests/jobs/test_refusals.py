@@ -141,6 +141,8 @@ COLUMNS = [
     (column('type="date" date-format="%m/%Y"'), 3, "day, month and year"),
     (column('type="datetime" date-format="%F %T %Z"'), 3, "%z for a zone"),
     (column('type="datetime" date-format="%F %I:%M"'), 3, "12-hour clock"),
+    (column('type="datetime" date-format="%F %H:%M %p"'), 3, "use %I"),
+    (column('type="datetime" date-format="%d.%m.%Y %H:%m"'), 3, "a code twice"),
     (column('type="date" write-format="YYYY"'), 3, "has no % codes"),
     (column('too-long="keep-left"'), 3, "with max-length"),
     (column('type="integer" max-length="3" too-long="keep-left"'), 3, "a cut number"),

@@ -162,6 +162,7 @@ DATES = {
         "24.12.2026 9": NO_DATE,
     },
     'type="date" date-format="%Y%m%d"': {"20241101": "2024-11-01", "2024111": NO_DATE},
+    'type="date" date-format="%Y-%d-%m"': {"2026-01-02": "2026-02-01", "2026-01-24": NO_DATE},
     'type="date" date-format="%Y%j"': {"2024366": "2024-12-31", "2023366": Bad("date")},
     'type="date" date-format="%a, %d %b %y"': {
         "Thu, 24 dec 26": "2026-12-24",
