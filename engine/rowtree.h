@@ -31,6 +31,7 @@ typedef struct RtJob RtJob;
 typedef struct {
     const char *name;  /* NULL if the job gives none */
     bool is_table;     /* file="…": a run reads it by itself */
+    const char *file;  /* that file's absolute path, or NULL */
     bool grows;        /* more bytes are more rows; not so for XML and whole files */
     const char *match; /* as the job words it, for messages */
     const char *ready; /* the suffix of its marker file, or NULL */

@@ -155,14 +155,14 @@ static bool complete_inputs(RtRun *run)
     for (guint i = 0; i < run->job->inputs->len; i++) {
         const RtInput *input = run->job->inputs->pdata[i];
         Source *source = &run->sources[i];
-        if (!source->was_opened && !input->file) {
+        if (!source->was_opened && !input->info.file) {
             GError *error = NULL;
             rt_fail_at(&error, RT_ERROR_JOB, run->job->path, input->line,
                        "no file was given for this input; name one, as %s=FILE",
                        input->info.name ? input->info.name : "NAME");
             return rt_stop(&run->context, error);
         }
-        if (!source->was_opened && !(rt_run_feed_file(run, i, input->file) && close_file(run)))
+        if (!source->was_opened && !(rt_run_feed_file(run, i, input->info.file) && close_file(run)))
             return false;
         if (source->digest)
             g_checksum_update(run->context.digest,

@@ -169,7 +169,8 @@ static void draw_input(Drawing *drawing, const RtInput *input)
     const char *name = input->info.name;
     g_string_append_printf(add_line(drawing, ""), "input%s%s", name ? " " : "", name ? name : "");
     g_string_append_printf(add_note(drawing, formats[input->format]), " from %s",
-                           input->file ? strrchr(input->file, '/') + 1 : input->info.match);
+                           input->info.file ? strrchr(input->info.file, '/') + 1
+                                            : input->info.match);
     if (input->parent)
         note_join(drawing, input);
     if (input->where)

@@ -77,11 +77,11 @@ static void load_parent(RtLoader *loader, RtInput *input, const xmlNode *element
         rt_load_fail(loader, input->line, "no earlier input is named %s; a parent comes first",
                      rt_load_quote(loader, parent));
     input->required = rt_get_flag(element, "required", false);
-    input->file = rt_get_file(loader, element, "file");
-    input->info.is_table = input->file != NULL;
-    if (input->file && !g_file_test(input->file, G_FILE_TEST_EXISTS))
+    input->info.file = rt_get_file(loader, element, "file");
+    input->info.is_table = input->info.file != NULL;
+    if (input->info.file && !g_file_test(input->info.file, G_FILE_TEST_EXISTS))
         rt_load_fail(loader, input->line, "there is no file %s; name one relative to the job",
-                     input->file);
+                     input->info.file);
 }
 
 /* Where several inputs arrive as files, each one's name starts its files' names. */
@@ -93,7 +93,7 @@ static const char *default_match(RtLoader *loader, const RtInput *input, bool is
         [RT_FORMAT_XML] = "*.xml",
         [RT_FORMAT_WHOLE] = "*",
     };
-    g_autoptr(GString) match = g_string_new(input->file ? "" : by_format[input->format]);
+    g_autoptr(GString) match = g_string_new(input->info.file ? "" : by_format[input->format]);
     if (!is_alone && input->info.name)
         g_string_replace(match, "*", rt_pool_printf(loader->scratch, "%s*", input->info.name), 0);
     return rt_pool_copy(loader->pool, match->str);
@@ -102,7 +102,7 @@ static const char *default_match(RtLoader *loader, const RtInput *input, bool is
 static void load_arrival(RtLoader *loader, RtInput *input, const xmlNode *element, bool is_alone)
 {
     RtInputInfo *info = &input->info;
-    rt_allow(loader, element, !input->file, "match ready live", "without file=\"…\"");
+    rt_allow(loader, element, !input->info.file, "match ready live", "without file=\"…\"");
     rt_allow(loader, element, is_alone, "live", "where one input arrives as files");
     rt_allow(loader, element, !rt_peek(element, "ready"), "live", "without ready");
     info->match = rt_get_text(loader, element, "match", default_match(loader, input, is_alone));
@@ -113,7 +113,7 @@ static void load_arrival(RtLoader *loader, RtInput *input, const xmlNode *elemen
     if (info->ready && strpbrk(info->ready, "/*"))
         rt_load_fail(loader, input->line, "ready cannot be %s; give a suffix such as .done",
                      rt_load_quote(loader, info->ready));
-    for (guint i = 0; i < input->index && !input->file; i++)
+    for (guint i = 0; i < input->index && !input->info.file; i++)
         if (g_ascii_strcasecmp(rt_job_input(loader->job, i)->match, info->match) == 0)
             rt_load_fail(loader, input->line, "two inputs have match=%s; give each its own",
                          rt_load_quote(loader, info->match));

@@ -194,7 +194,6 @@ struct RtInput {
     const RtInput *parent; /* NULL for the first input only; it stands before its children */
     GArray *on;            /* RtJoinKey */
     bool required;
-    const char *file; /* a table's absolute path, or NULL */
 };
 
 /* Whether `input` is `upper`, or is joined below it. */

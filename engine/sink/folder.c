@@ -263,7 +263,7 @@ static void protect_tables(RtSink *sink, const RtJob *job)
     for (size_t i = 0; i < job->inputs->len; i++) {
         const RtInput *input = job->inputs->pdata[i];
         struct stat file;
-        if (input->file && stat(input->file, &file) == 0)
+        if (input->info.file && stat(input->info.file, &file) == 0)
             rt_folder_sink_protect(sink, &file);
     }
 }

@@ -106,7 +106,7 @@ static bool reject_if_new(void *data, RtRow *row)
     bool is_new = false;
     if (!note_reported(roster, row, &is_new))
         return false;
-    if (!is_new || input->file)
+    if (!is_new || input->info.file)
         return true;
     g_autofree char *file = rt_printable(roster->first_bad.file, strlen(roster->first_bad.file));
     return rt_reject(roster->context, row, NULL,

@@ -166,6 +166,11 @@ static bool survey_sources(Conversion *self, const GPtrArray *runs, GError **err
     struct stat file;
     if (stat(self->request->words[0], &file) == 0 && !protect(self, &file, error))
         return false;
+    for (size_t i = 0; i < rt_job_info(self->job)->input_count; i++) {
+        const char *table = rt_job_input(self->job, i)->file;
+        if (table && stat(table, &file) == 0 && !protect(self, &file, error))
+            return false;
+    }
     for (size_t i = 0; i < runs->len; i++) {
         const GPtrArray *sources = runs->pdata[i];
         for (size_t j = 0; j < sources->len; j++) {

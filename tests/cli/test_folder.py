@@ -157,6 +157,9 @@ def test_a_look_up_table_is_never_replaced(tmp_path):
     lay_out(tmp_path, text.replace("<output", lookup), {"a.csv": rows(1), "t.csv": "K\n1\n"})
     done = call(tmp_path, "a.csv", "-o", ".")
     assert done.returncode == 1 and b"the run reads" in done.stderr
+    done = call(tmp_path, "a.csv", "--rejects", "t.csv")
+    assert done.returncode == 2 and b"the run reads" in done.stderr
+    assert (tmp_path / "t.csv").read_text() == "K\n1\n"
 
 
 def test_two_names_for_one_file_lose_no_document(tmp_path):
