@@ -84,17 +84,25 @@ static void print_table(const GPtrArray *rows)
     }
 }
 
+/* Names that are not UTF-8 may look alike in status.csv, so several rows can fit. */
+static bool add_rows_named(GPtrArray *rows, const GPtrArray *cells, const char *name)
+{
+    g_autofree char *shown = g_utf8_make_valid(name, -1);
+    size_t before = rows->len;
+    for (size_t i = COLUMN_COUNT; i + COLUMN_COUNT <= cells->len; i += COLUMN_COUNT)
+        if (strcmp(cells->pdata[i + INPUT], shown) == 0)
+            g_ptr_array_add(rows, &cells->pdata[i]);
+    return rows->len > before;
+}
+
 /* An input may be named as status.csv names it, or by its path. */
-static char **find_row(const GPtrArray *cells, const char *mount_point, const char *word)
+static bool add_input(GPtrArray *rows, const GPtrArray *cells, const char *mount_point,
+                      const char *word)
 {
     g_autofree char *inputs = g_strconcat(mount_point, "/input/", NULL);
     g_autofree char *path = resolve_path(word);
-    const char *names[] = {word, g_str_has_prefix(path, inputs) ? path + strlen(inputs) : word};
-    for (size_t n = 0; n < G_N_ELEMENTS(names); n++)
-        for (size_t i = COLUMN_COUNT; i + COLUMN_COUNT <= cells->len; i += COLUMN_COUNT)
-            if (strcmp(cells->pdata[i + INPUT], names[n]) == 0)
-                return (char **)&cells->pdata[i];
-    return NULL;
+    return add_rows_named(rows, cells, word) ||
+           (g_str_has_prefix(path, inputs) && add_rows_named(rows, cells, path + strlen(inputs)));
 }
 
 static ExitStatus show(const GPtrArray *cells, const char *mount_point, char **wanted)
@@ -104,11 +112,8 @@ static ExitStatus show(const GPtrArray *cells, const char *mount_point, char **w
     for (size_t i = 0; i + COLUMN_COUNT <= cells->len && (i == 0 || !*wanted); i += COLUMN_COUNT)
         g_ptr_array_add(rows, &cells->pdata[i]);
     for (; *wanted; wanted++) {
-        char **row = find_row(cells, mount_point, *wanted);
-        if (row) {
-            g_ptr_array_add(rows, row);
+        if (add_input(rows, cells, mount_point, *wanted))
             continue;
-        }
         g_autofree char *name = rt_printable(*wanted, strlen(*wanted));
         g_autofree char *message = g_strconcat(name, ": the mount has no such input", NULL);
         print_error(message);

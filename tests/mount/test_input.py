@@ -7,7 +7,7 @@ import stat
 
 import pytest
 
-from harness import run, tree, write
+from harness import rowtree, run, tree, write
 from mount.ledger import (
     EACH_ROW,
     HEADER,
@@ -107,6 +107,9 @@ def test_a_name_that_is_not_utf8_leaves_the_tables_readable(mount):
     m.put(os.fsdecode(b"M\xfcller.csv"), csv(1))
     assert delivered(m) == [1]
     assert [row["state"] for row in m.status().values()] == ["done"]
+    assert rowtree("status", m.path, os.fsdecode(b"M\xfcller.csv")).returncode == 0
+    m.put(os.fsdecode(b"M\xfdller.csv"), HEADER + '"')
+    assert rowtree("status", m.path, os.fsdecode(b"M\xfdller.csv")).returncode == 1
 
 
 def test_subfolders_are_part_of_the_name(mount):
