@@ -1,5 +1,6 @@
 #include "mount/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
@@ -8,7 +9,8 @@
 #include <unistd.h>
 
 /* Fields of /proc/ID/stat, numbered as in proc(5). */
-enum { FIELD_AFTER_NAME = 3, FIELD_START_TIME = 22, FIELD_EXIT_CODE = 52 };
+enum { FIELD_AFTER_NAME = 3, FIELD_FLAGS = 9, FIELD_START_TIME = 22, FIELD_EXIT_CODE = 52 };
+enum { PF_SIGNALED = 0x400 };
 
 typedef struct {
     char text[4096];
@@ -54,13 +56,27 @@ uint64_t process_identity(pid_t thread)
     return process ? stat_field(process, FIELD_START_TIME) << 32 | (uint64_t)process : 0;
 }
 
+/* Another user's exit code reads as 0, unless one is root. This link is guarded in the same way. */
+static bool shows_exit_code(pid_t thread)
+{
+    char path[64], target[64];
+    snprintf(path, sizeof path, "/proc/%d/ns/pid", thread);
+    return readlink(path, target, sizeof target) >= 0 || errno != EACCES;
+}
+
 bool thread_was_killed(pid_t thread)
 {
     /* One that still has memory is not exiting. It may be in execve(), closing files under a lock
      * that reading its stat would wait for. */
     Page status;
     read_page(&status, thread, "status");
-    return !strstr(status.text, "\nVmSize:") && WIFSIGNALED(stat_field(thread, FIELD_EXIT_CODE));
+    if (strstr(status.text, "\nVmSize:"))
+        return false;
+    if (shows_exit_code(thread))
+        return WIFSIGNALED(stat_field(thread, FIELD_EXIT_CODE));
+    /* exit() ends the other threads by a signal, too, so the main one must have had it as well. */
+    return stat_field(thread, FIELD_FLAGS) & stat_field(process_of(thread), FIELD_FLAGS) &
+           PF_SIGNALED;
 }
 
 bool thread_is_told_to_end(pid_t thread)

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import rowtree, run, tree, write
+from harness import ROWTREE, rowtree, run, tree, write
 from mount.ledger import (
     csv,
     delivered,
@@ -209,8 +209,8 @@ def shared(mount):
     """shared(options) gives a mount that root has written a.csv to."""
     need_root()
 
-    def make(*words):
-        m = mount(job(), *words)
+    def make(*words, **options):
+        m = mount(job(), *words, **options)
         m.folder.chmod(0o755)
         m.put("a.csv", csv(1))
         (m.input / "a.csv").chmod(0o644)
@@ -246,6 +246,29 @@ def test_files_belong_to_their_creator(shared):
         assert ((m.input / name).stat().st_uid, (m.input / name).stat().st_gid) == (NOBODY, NOBODY)
     assert not can(m, "echo >> mnt/input/b.csv", user=NOBODY - 1)
     assert delivered(m) == [1, 2]
+
+
+# None of these closes its file. A process that exits kills its other threads, as a signal would.
+THREADS = """import os, threading
+for _ in range(8): threading.Thread(target=threading.Event().wait).start()
+"""
+ENDINGS = {
+    "exit 0": "done",
+    "kill -KILL $$": "interrupted",
+    "kill -TERM $$": "interrupted",
+    f"exec /usr/bin/python3 -c '{THREADS}os._exit(0)'": "done",
+    f"exec /usr/bin/python3 -c '{THREADS}os.kill(os.getpid(), 15)'": "interrupted",
+}
+
+
+@pytest.mark.parametrize("capability", ["+sys_ptrace", "-sys_ptrace"])
+def test_another_user_s_killed_writer_is_noticed(shared, capability):
+    """Without that capability, the daemon sees other users as one that is not root's does."""
+    command = ("setpriv", f"--bounding-set={capability}", ROWTREE)
+    m = shared("-o", "allow_other,umask=0", command=command)
+    for ending, state in ENDINGS.items():
+        can(m, f"exec 3> mnt/input/b.csv; printf '{csv(2)}' >&3; {ending}")
+        assert m.state("b.csv") == state, ending
 
 
 def test_uid_gid_and_umask_set_owners_and_modes(shared):
