@@ -2,7 +2,7 @@
 
 #include "base/csv_text.h"
 #include "base/error.h"
-#include "base/file.h"
+#include "base/write_behind.h"
 #include "store/content.h"
 #include "store/digest.h"
 
@@ -12,7 +12,6 @@
 
 enum {
     LARGEST_BLOB = 128 << 10, /* a larger document gets a body */
-    WRITEBACK_STEP = 2 << 20,
     READ_AHEAD = 256 << 10,
 };
 
@@ -22,7 +21,7 @@ typedef struct {
     GString *text, *extension, *held;
     XXH3_state_t *hash; /* of the body */
     int fd;
-    uint64_t written_back;
+    RtWriteBehind *behind; /* NULL while the body is closed */
     size_t held_before_tail;
 } Slot;
 
@@ -48,15 +47,21 @@ static Slot *slot_new(void)
     slot->text = g_string_new("");
     slot->extension = g_string_new("");
     slot->held = g_string_new("");
-    slot->fd = -1;
     return slot;
+}
+
+static void close_body(Slot *slot)
+{
+    if (!slot->behind)
+        return;
+    g_clear_pointer(&slot->behind, rt_write_behind_free);
+    close(slot->fd);
 }
 
 static void slot_free(void *data)
 {
     Slot *slot = data;
-    if (slot->fd >= 0)
-        close(slot->fd);
+    close_body(slot);
     XXH3_freeState(slot->hash);
     g_string_free(slot->held, true);
     g_string_free(slot->extension, true);
@@ -85,7 +90,6 @@ static bool end_entry(Content *spool, size_t start)
 static void fill_slot(Slot *slot, const RtRecordCell *cell, size_t number)
 {
     g_string_truncate(slot->held, 0);
-    slot->written_back = 0;
     if (!cell->stem) {
         slot->cell = (Cell){.kind = cell->value ? CELL_VALUE : CELL_NULL};
         slot->cell.text = g_string_assign(slot->text, cell->value ? cell->value : "")->str;
@@ -131,24 +135,28 @@ static bool open_body(Staging *staging, Slot *slot)
         XXH3_128bits_reset(slot->hash);
     }
     g_array_append_val(staging->unsynced_bodies, slot->cell.body);
-    return slot->fd >= 0;
+    if (slot->fd < 0)
+        return false;
+    slot->behind = rt_write_behind_new(slot->fd, true);
+    return lseek(slot->fd, (off_t)slot->cell.body_size, SEEK_SET) >= 0;
 }
 
-/* Sets the disk to work now, so that little is left for the sync before the commit. */
-static void write_back(Slot *slot)
+static bool finish_body(Slot *slot)
 {
-    sync_file_range(slot->fd, (off_t)slot->written_back, 0, SYNC_FILE_RANGE_WRITE);
-    slot->written_back = slot->cell.body_size;
+    if (!rt_write_behind_flush(slot->behind))
+        return false;
+    /* Sets the disk to work now, so that little is left for the sync before the commit. */
+    sync_file_range(slot->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close_body(slot);
+    return true;
 }
 
 static bool extend_body(Slot *slot, const void *bytes, size_t size)
 {
-    if (!rt_pwrite_all(slot->fd, bytes, size, (off_t)slot->cell.body_size))
+    if (!rt_write_behind_write(slot->behind, bytes, size))
         return false;
     XXH3_128bits_update(slot->hash, bytes, size);
     slot->cell.body_size += size;
-    if (slot->cell.body_size - slot->written_back >= WRITEBACK_STEP)
-        write_back(slot);
     return true;
 }
 
@@ -160,7 +168,7 @@ static bool write_cell(RtSink *sink, size_t cell, const void *bytes, size_t size
         g_string_append_len(slot->held, bytes, (gssize)size);
         return true;
     }
-    if ((slot->fd < 0 && !open_body(staging, slot)) ||
+    if ((!slot->behind && !open_body(staging, slot)) ||
         !extend_body(slot, slot->held->str, slot->held->len) || !extend_body(slot, bytes, size))
         return cannot_write(staging, error);
     g_string_truncate(slot->held, 0);
@@ -184,11 +192,6 @@ static void seal(Slot *slot)
     slot->cell.hash[1] = hash.high64;
     slot->cell.tail = slot->held->str;
     slot->cell.tail_size = slot->held->len;
-    if (slot->fd >= 0) {
-        write_back(slot);
-        close(slot->fd);
-        slot->fd = -1;
-    }
 }
 
 static bool end(RtSink *sink, GError **error)
@@ -198,6 +201,8 @@ static bool end(RtSink *sink, GError **error)
     pack_number(staging->records->tail, staging->position);
     for (size_t i = 0; i < staging->slot_count; i++) {
         Slot *slot = staging->slots->pdata[i];
+        if (slot->behind && !finish_body(slot))
+            return cannot_write(staging, error);
         if (slot->cell.kind == CELL_DOCUMENT)
             seal(slot);
         pack_cell(staging->records->tail, &slot->cell, true);
