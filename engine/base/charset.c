@@ -290,10 +290,9 @@ static GString *sample_text(RtRepertoire *repertoire, gunichar stride)
     return text;
 }
 
-bool rt_charset_suits_xml(const char *charset, const char *name)
+static bool suits_xml(RtRepertoire *repertoire, const char *charset, const char *name)
 {
     static const char markup[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "<>/=\"&#;?![]-.:_ \t\r\n";
-    g_autoptr(RtRepertoire) repertoire = rt_repertoire_new(charset);
     if (rt_repertoire_find_missing(repertoire, markup, strlen(markup)))
         return false;
 
@@ -314,4 +313,12 @@ bool rt_charset_suits_xml(const char *charset, const char *name)
                                              XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
     const xmlNode *root = parsed ? xmlDocGetRootElement(parsed) : NULL;
     return root && root->children && xmlStrEqual(root->children->content, BAD_CAST text->str);
+}
+
+bool rt_charset_suits_xml(const char *charset, const char *name)
+{
+    RtRepertoire *repertoire = rt_repertoire_new(charset);
+    bool suits = suits_xml(repertoire, charset, name);
+    rt_repertoire_free(repertoire);
+    return suits;
 }

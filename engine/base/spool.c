@@ -74,11 +74,11 @@ bool rt_spool_read(RtSpool *spool, uint64_t offset, void *bytes, size_t size, GE
 
 bool rt_spool_replay(RtSpool *spool, RtOutlet *outlet, GError **error)
 {
-    g_autofree char *block = spool->on_disk > 0 ? g_malloc(BLOCK) : NULL;
+    g_autoptr(GString) block = spool->on_disk > 0 ? g_string_sized_new(BLOCK) : NULL;
     for (uint64_t offset = 0; offset < spool->on_disk; offset += BLOCK) {
         size_t size = MIN(BLOCK, spool->on_disk - offset);
-        if (!rt_spool_read(spool, offset, block, size, error) ||
-            !outlet->write(outlet, block, size, error))
+        if (!rt_spool_read(spool, offset, block->str, size, error) ||
+            !outlet->write(outlet, block->str, size, error))
             return false;
     }
     return spool->recent->len == 0 ||

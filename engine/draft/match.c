@@ -296,11 +296,12 @@ void rt_shape_match(RtShape *root, const RtSample *sample, xmlNode *input, RtNot
     collect_leaves(root, leaves);
 
     match_names(&matcher);
-    g_autofree guint *hits = g_new0(guint, sample->row_count + 1);
+    guint *hits = g_new0(guint, sample->row_count + 1);
     match_values(&matcher, hits, 0);
     guint most = count_hits(&matcher, hits);
     if (most > 0)
         match_values(&matcher, hits, most);
+    g_free(hits);
     drop_unmatched_options(root);
 
     for (guint i = 0; i < candidates->len; i++) {

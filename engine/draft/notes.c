@@ -6,8 +6,8 @@ static const char *const headings[RT_NOTE_TOPICS] = {
     [RT_NOTE_INPUT] = "To check in the input:",
     [RT_NOTE_STRUCTURE] = "To decide:",
     [RT_NOTE_TO_FILL] = "To fill in: replace each TODO with a {COLUMN} or with fixed text.",
-    [RT_NOTE_CONSTANT] = "To fill in: these still have the example's values, and every document "
-                         "will.\n       Put a {COLUMN} in each, or take it out, or leave it.",
+    [RT_NOTE_CONSTANT] = ("To fill in: these still have the example's values, and every document "
+                          "will.\n       Put a {COLUMN} in each, or take it out, or leave it."),
     [RT_NOTE_UNUSED] = "Columns that are not used yet:",
 };
 

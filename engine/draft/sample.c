@@ -21,7 +21,6 @@ static void table_free(Table *table)
     g_array_unref(table->lines);
     g_free(table);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 static GString *read_top(const char *path, GError **error)
 {
@@ -134,7 +133,7 @@ static uint64_t score(const Table *table)
 {
     if (table->too_wide_line)
         return table->rows->len == 0 ? UINT64_MAX : 0;
-    g_autofree guint *tally = g_new0(guint, RT_MOST_COLUMNS + 1);
+    guint tally[RT_MOST_COLUMNS + 1] = {0};
     uint64_t best = 0;
     for (guint i = 0; i < table->rows->len; i++) {
         guint width = ((GPtrArray *)table->rows->pdata[i])->len;
@@ -155,11 +154,11 @@ static Table *best_table(const GString *text)
         return parse_table(text, text->str[4]);
     Table *best = NULL;
     for (const char *separator = RT_LIKELY_SEPARATORS; *separator; separator++) {
-        g_autoptr(Table) table = parse_table(text, *separator);
-        if (!best || score(table) > score(best)) {
-            g_clear_pointer(&best, table_free);
-            best = g_steal_pointer(&table);
-        }
+        Table *table = parse_table(text, *separator);
+        Table *worse = best && score(table) <= score(best) ? table : best;
+        best = worse == table ? best : table;
+        if (worse)
+            table_free(worse);
     }
     return best;
 }
@@ -234,7 +233,7 @@ static void take_columns(RtSample *sample, const Table *table, guint header, RtN
         if (!g_hash_table_add(seen, names->pdata[i]))
             g_hash_table_add(repeated, names->pdata[i]);
 
-    sample->row_count = MIN(table->rows->len - header - 1, MOST_CELLS / names->len);
+    sample->row_count = MIN(table->rows->len - header - 1, MOST_CELLS / MAX(names->len, 1));
     for (guint i = 0; i < names->len; i++) {
         RtSampleColumn *column = take_column(sample, table, header, i);
         const char *obstacle = find_obstacle(column->name, repeated);
@@ -278,10 +277,9 @@ static void note_doubts(const RtSample *sample, RtNotes *notes)
                 "short-rows=\"pad\".");
 }
 
-static bool take_table(RtSample *sample, const char *path, const GString *text, RtNotes *notes,
+static bool take_table(RtSample *sample, const char *path, const Table *table, RtNotes *notes,
                        GError **error)
 {
-    g_autoptr(Table) table = best_table(text);
     if (table->too_wide_line)
         return rt_fail_at(error, RT_ERROR_DATA, path, table->too_wide_line,
                           "the row has more than 16,384 columns, which is the limit; export fewer");
@@ -326,7 +324,7 @@ RtSample *rt_sample_read(const char *path, const char *encoding, RtNotes *notes,
         rt_fail_at(error, RT_ERROR_DATA, path, 0, "this is %s", other_kind(bytes));
         return NULL;
     }
-    g_autoptr(RtSample) sample = g_new0(RtSample, 1);
+    RtSample *sample = g_new0(RtSample, 1);
     sample->encoding = encoding;
     sample->columns = g_ptr_array_new_with_free_func((GDestroyNotify)column_free);
     g_autoptr(GString) text = decode_sample(sample, bytes, notes);
@@ -334,9 +332,14 @@ RtSample *rt_sample_read(const char *path, const char *encoding, RtNotes *notes,
         rt_fail_at(error, RT_ERROR_DATA, path, 0,
                    "this is not text in %s; name its encoding with --encoding",
                    encoding ? encoding : "UTF-8, UTF-16 or windows-1252");
+        rt_sample_free(sample);
         return NULL;
     }
-    return take_table(sample, path, text, notes, error) ? g_steal_pointer(&sample) : NULL;
+    Table *table = best_table(text);
+    if (!take_table(sample, path, table, notes, error))
+        g_clear_pointer(&sample, rt_sample_free);
+    table_free(table);
+    return sample;
 }
 
 void rt_sample_free(RtSample *sample)

@@ -300,7 +300,7 @@ static void draw_heading(Drawing *drawing, const char *title, size_t cell)
             g_string_append_printf(label, "%zu", cell);
         else if (piece->kind == RT_PIECE_CELL_NAME)
             g_string_append(label, g_array_index(output->cells, RtOutputCell, cell).name);
-        else
+        else if (piece->kind != RT_PIECE_TOTAL) /* which no pattern has */
             append_piece(label, piece, &(RtScope){.input = drawing->job->inputs->pdata[0]});
     }
     note_records(drawing);

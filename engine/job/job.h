@@ -68,19 +68,19 @@ typedef enum {
 /* What turns a cell's text into its value. A typed value is canonical: 1234.50, 2026-12-24. */
 typedef struct {
     RtType type;
+    int scale;                /* -1: as it comes */
     const char *date_format;  /* or NULL */
     const char *write_format; /* or NULL */
     const char *decimal;
     const char *thousands; /* or NULL */
-    int scale;             /* -1: as it comes */
     RtRound round;
     unsigned implied_scale;
-    bool overpunch;
-    bool required;
     const char *fallback; /* `default`, or NULL */
     size_t max_length;    /* 0: none */
+    GHashTable *map;      /* from → to, both in NFC; or NULL */
     RtTooLong too_long;
-    GHashTable *map; /* from → to, both in NFC; or NULL */
+    bool overpunch;
+    bool required;
     bool keep_unmapped;
     bool summed; /* a total adds it up, so even untyped it must be a plain number */
 } RtRules;

@@ -81,7 +81,7 @@ static bool parse_name(Parser *parser, bool of_attribute, RtName *name)
 
 static bool parse_fixed_attribute(Parser *parser, RtStep *step, GHashTable *seen)
 {
-    RtFixedAttribute fixed;
+    RtFixedAttribute fixed = {0};
     if (!take(parser, "@"))
         return refuse_next(parser, TEST_SHAPE);
     if (!parse_name(parser, true, &fixed.name))

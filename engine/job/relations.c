@@ -55,7 +55,7 @@ static void link_keys(RtLoader *loader, RtInput *input, const char *text)
             *parent++ = '\0';
         RtJoinKey key = {.child = find_key(loader, input, *pair, input->line)};
         key.parent = find_key(loader, input->parent, parent ? parent : *pair, input->line);
-        if (!rt_load_failed(loader) &&
+        if (key.child && key.parent && !rt_load_failed(loader) &&
             (is_respelt(key.child, key.parent) || is_respelt(key.parent, key.child)))
             rt_load_warn(loader, input->line,
                          "only one side of on has a type, so equal cells may not join; declare "

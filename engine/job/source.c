@@ -10,8 +10,8 @@
 GBytes *rt_read_small_file(const char *path, GError **error)
 {
     FILE *file = fopen(path, "rbe");
-    g_autofree char *bytes = g_malloc(RT_MOST_JOB_BYTES + 1);
-    size_t size = file ? fread(bytes, 1, RT_MOST_JOB_BYTES + 1, file) : 0;
+    g_autoptr(GString) bytes = g_string_sized_new(RT_MOST_JOB_BYTES + 1);
+    size_t size = file ? fread(bytes->str, 1, RT_MOST_JOB_BYTES + 1, file) : 0;
     int fault = !file || ferror(file) ? errno : 0;
     if (file)
         (void)fclose(file);
@@ -20,7 +20,7 @@ GBytes *rt_read_small_file(const char *path, GError **error)
     else if (size > RT_MOST_JOB_BYTES)
         rt_fail(error, RT_ERROR_JOB, "is too large; the limit is 4 MiB");
     else
-        return g_bytes_new(bytes, size);
+        return g_bytes_new(bytes->str, size);
     return NULL;
 }
 

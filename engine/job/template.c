@@ -219,8 +219,10 @@ static void split(Place *place, RtNode *node, const Directives *all)
 /* What rt:is says, as a value of the column's type. */
 static const char *wanted_value(const Place *place, const RtColumn *column, const char *text)
 {
-    RtColumn plain = {
-        .rules = {column->rules.type, column->rules.date_format, .decimal = ".", .scale = -1}};
+    RtColumn plain = {.rules = {.type = column->rules.type,
+                                .date_format = column->rules.date_format,
+                                .decimal = ".",
+                                .scale = -1}};
     RtCell value = rt_cell_of(text);
     g_autoptr(GString) buffer = g_string_new(NULL);
     if (rt_typed_value(&plain, &value, buffer, NULL))

@@ -91,7 +91,7 @@ static RtCell keep(RtTable *table, RtCell text)
 
 static void find_others(RtTable *table, const Shape *shape)
 {
-    g_autofree bool *named = g_new0(bool, shape->width);
+    bool *named = g_new0(bool, shape->width);
     for (guint i = 0; i < shape->places->len; i++)
         named[g_array_index(shape->places, RtPlace, i).field] = true;
     table->other_fields = g_new(size_t, shape->width);
@@ -103,6 +103,7 @@ static void find_others(RtTable *table, const Shape *shape)
             table->other_names[table->other_count++] = table->header[field];
         }
     }
+    g_free(named);
     rt_context_note_others(table->rows->context, table->other_names, table->other_count);
 }
 
@@ -208,7 +209,7 @@ static const RtCell *pad(RtTable *table, const RtCell *cells, size_t count, RtCe
 {
     size_t width = rt_table_width(table);
     if (!table->padded)
-        table->padded = g_new(RtCell, width);
+        table->padded = g_new0(RtCell, width);
     for (size_t i = 0; i < width; i++)
         table->padded[i] = i < count ? cells[i] : filler;
     return table->padded;
