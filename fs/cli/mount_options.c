@@ -72,7 +72,8 @@ static bool parse_group(const char *text, gid_t *gid)
 
 static const char *value_of(const char *option, const char *prefix)
 {
-    return g_str_has_prefix(option, prefix) ? option + strlen(prefix) : NULL;
+    size_t size = strlen(prefix);
+    return strncmp(option, prefix, size) == 0 ? &option[size] : NULL;
 }
 
 static void replace(char **text, const char *value)

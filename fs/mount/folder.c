@@ -3,8 +3,7 @@
 #include "mount/handle.h"
 #include "mount/operations.h"
 
-static const char *const DOTS[] = {".", ".."};
-enum { DOT_COUNT = G_N_ELEMENTS(DOTS) };
+enum { DOT_COUNT = 2 };
 
 static void close_folder(G_GNUC_UNUSED Daemon *daemon, void *handle)
 {
@@ -47,7 +46,7 @@ int answer_listing(Call *call, Describer describe)
     for (size_t i = call->offset; i < entries->len + DOT_COUNT; i++) {
         const Listed *listed =
             i < DOT_COUNT ? NULL : &g_array_index(entries, Listed, i - DOT_COUNT);
-        const char *name = listed ? listed->name : DOTS[i];
+        const char *name = listed ? listed->name : i ? ".." : ".";
         struct fuse_entry_param entry = {
             .attr.st_ino = listed ? (ino_t)listed->entry.id : call->ino,
             .attr.st_mode = listed && !listed->entry.is_folder ? S_IFREG : S_IFDIR,

@@ -16,7 +16,7 @@ LARGE = "x" * 200_000
 
 
 def query(database, sql):
-    with contextlib.closing(sqlite3.connect(database)) as connection:
+    with contextlib.closing(sqlite3.connect(database, isolation_level=None)) as connection:
         return connection.execute(sql).fetchall()
 
 

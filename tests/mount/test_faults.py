@@ -10,7 +10,8 @@ import pytest
 
 from harness import need_program, run, skip, tree, write
 from mount.books import Books
-from mount.faults import DIE, FAIL_FROM_THEN_ON, FAIL_ONCE, HARMLESS, start_with_faults
+from mount.faults import DIE, FAIL_FROM_THEN_ON, FAIL_ONCE, HARMLESS, slow_run, start_with_faults
+from mount.kept_store import query
 from mount.ledger import (
     HEADER,
     KEEP,
@@ -160,3 +161,28 @@ def test_what_was_confirmed_survives_a_power_cut(mount, tmp_path):
             with disk(after, "-o", "loop", copy):
                 after.start()
                 assert (tree(after.input), after.documents()) == (tree(m.input), m.documents())
+
+
+def pretend_a_reboot(m):
+    query(m.store / "notebook.db", "DELETE FROM boot")
+
+
+def test_after_a_reboot_bytes_that_were_never_synced_are_not_trusted(mount):
+    m = mount(job(), start=False)
+    with slow_run(m, csv(1)):
+        m.put(".synced", csv(2))
+        shell(m, "sync input/.synced")
+        m.kill()
+    pretend_a_reboot(m)
+    m.start()
+    (m.input / ".synced").rename(m.input / "a.csv")
+    assert (m.state("slow.csv"), delivered(m)) == ("interrupted", [2])
+
+
+def test_a_file_that_waits_for_its_marker_outlasts_a_reboot(mount):
+    m = mount(job('ready=".done"'))
+    m.put("a.csv", csv(1))
+    m.stop()
+    pretend_a_reboot(m)
+    m.start().put("a.done", "")
+    assert delivered(m) == [1]

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import ROWTREE, rowtree, run, tree, write
+from mount.faults import slow_run
 from mount.ledger import (
     csv,
     delivered,
@@ -146,12 +147,12 @@ def test_a_signal_unmounts_and_loses_no_run(mount, number):
 
 
 def test_a_run_cut_short_by_a_crash_is_done_again(mount):
-    m = mount(job())
-    m.put(".a", csv(*range(200_000)))
-    (m.input / ".a").rename(m.input / "a.csv")
-    m.kill()
+    m = mount(job(), start=False)
+    with slow_run(m, csv(1)):
+        os.statvfs(m.path)  # answered after the file's release
+        m.kill()
     m.start()
-    assert (m.output / "a.xml").read_bytes().count(b"<entry") == 200_000
+    assert delivered(m) == [1]
 
 
 def by_signal(m):
