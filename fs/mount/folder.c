@@ -41,7 +41,7 @@ static size_t add(Call *call, char *at, size_t room, const char *name,
 int answer_listing(Call *call, Describer describe)
 {
     const GArray *entries = ((Folder *)call_handle(call))->listing->entries;
-    g_autofree char *reply = g_malloc(call->size);
+    char *reply = g_malloc(call->size);
     size_t used = 0;
     for (size_t i = call->offset; i < entries->len + DOT_COUNT; i++) {
         const Listed *listed =
@@ -58,5 +58,6 @@ int answer_listing(Call *call, Describer describe)
         used += add(call, reply + used, call->size - used, name, &entry, i + 1);
     }
     fuse_reply_buf(call->req, reply, used);
+    g_free(reply);
     return ANSWERED;
 }

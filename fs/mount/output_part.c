@@ -209,12 +209,14 @@ static int answer_change(Call *call)
 static int hand_to_clerk(Call *call, int (*apply)(Store *, const Take *, GError **))
 {
     Shelf *shelf = call->daemon->shelf;
-    g_autoptr(Change) change = g_new0(Change, 1);
+    Change *change = g_new0(Change, 1);
     int failure = path_in(call, call->ino, call->name, &change->path);
     if (!failure && call->new_name)
         failure = path_in(call, call->new_parent, call->new_name, &change->new_path);
-    if (failure)
+    if (failure) {
+        change_free(change);
         return failure;
+    }
     change->apply = apply;
     change->take = (Take){
         .path = change->path,
@@ -223,7 +225,7 @@ static int hand_to_clerk(Call *call, int (*apply)(Store *, const Take *, GError 
         .only_id = call->new_name ? 0 : shelf_version_read(shelf, change->path, call_thread(call)),
     };
     shelf_unpin(shelf, change->path);
-    call->data = g_steal_pointer(&change);
+    call->data = change;
     return call_hand_over(call, call->daemon->clerk, apply_change, answer_change);
 }
 

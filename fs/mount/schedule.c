@@ -216,7 +216,7 @@ void schedule(Daemon *daemon, File *file)
         if (!file->work) {
             g_autoptr(GPtrArray) alone = g_ptr_array_new();
             g_ptr_array_add(alone, file);
-            work_new(daemon, alone);
+            file->work = work_new(daemon, alone);
         }
         if (!file->work->busy)
             begin_step(file->work);
