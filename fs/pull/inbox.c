@@ -15,8 +15,9 @@ enum { LONGEST_QUEUE_IN_NAME = 100 };
 struct Inbox {
     const InboxSettings *settings;
     Ledger *ledger;
-    char *staged; /* the hidden file's path */
-    int fd;       /* of that file, while it is written */
+    char *staged;         /* the hidden file's path */
+    int fd;               /* of that file, while it is written */
+    GHashTable *reported; /* the names of the waiting groups that have had their warning */
 };
 
 /* Fingerprints */
@@ -140,8 +141,13 @@ static bool join_if_whole(Inbox *inbox, GString *group, GError **error)
 {
     bool is_whole = false;
     Fingerprint print = group_fingerprint(group);
-    return ledger_group_is_whole(inbox->ledger, group, &is_whole, error) &&
-           (!is_whole || publish(inbox, NULL, group, &print, error));
+    if (!ledger_group_is_whole(inbox->ledger, group, &is_whole, error))
+        return false;
+    if (!is_whole)
+        return true;
+    g_autoptr(GBytes) name = g_bytes_new(group->str, group->len);
+    g_hash_table_remove(inbox->reported, name);
+    return publish(inbox, NULL, group, &print, error);
 }
 
 static bool take_segment(Inbox *inbox, const Message *segment, const Fingerprint *print,
@@ -163,6 +169,8 @@ bool inbox_warn_of_groups(Inbox *inbox, GError **error)
     g_autoptr(GPtrArray) groups = ledger_groups(inbox->ledger, error);
     for (size_t i = 0; groups && i < groups->len; i++) {
         const GString *group = groups->pdata[i];
+        if (!g_hash_table_add(inbox->reported, g_bytes_new(group->str, group->len)))
+            continue;
         g_autofree char *name = rt_quoted(group->str, group->len);
         g_autofree char *message = g_strdup_printf(
             "group %s is not whole yet; its segments wait in the ledger for the others, the last "
@@ -257,6 +265,8 @@ Inbox *inbox_open(const InboxSettings *settings, GError **error)
     g_autoptr(Inbox) inbox = g_new0(Inbox, 1);
     inbox->settings = settings;
     inbox->ledger = ledger;
+    inbox->reported =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     inbox->staged = g_strdup_printf("%s/.rowtree-pull-%s", settings->folder, ledger_token(ledger));
     return recover(inbox, error) ? g_steal_pointer(&inbox) : NULL;
 }
@@ -264,6 +274,7 @@ Inbox *inbox_open(const InboxSettings *settings, GError **error)
 void inbox_close(Inbox *inbox)
 {
     ledger_close(inbox->ledger);
+    g_hash_table_unref(inbox->reported);
     g_free(inbox->staged);
     g_free(inbox);
 }

@@ -31,5 +31,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inbox, inbox_close)
 
 /* True means that the broker may forget the message. After a failure, only close the inbox. */
 bool inbox_take(Inbox *inbox, const char *encoded, size_t size, GError **error);
-/* Warns of each group that still lacks a segment. */
+/* Warns of each group that still lacks a segment, once. */
 bool inbox_warn_of_groups(Inbox *inbox, GError **error);

@@ -30,7 +30,8 @@ static const char schema[] =
 static bool fail(Ledger *ledger, GError **error)
 {
     const char *reason = sqlite3_errcode(ledger->db) == SQLITE_BUSY
-                             ? "another rowtree pull is using this ledger; stop that one first"
+                             ? "another rowtree pull is using this ledger; stop that one or, for "
+                               "another broker's queue, give this one its own --ledger"
                              : sqlite3_errmsg(ledger->db);
     g_autofree char *shown = rt_printable(ledger->path, strlen(ledger->path));
     g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "%s: %s", shown, reason);

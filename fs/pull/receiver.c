@@ -11,7 +11,8 @@
 enum {
     CREDIT = 64,
     ANSWER_MS = 20 * 1000, /* to open or close */
-    QUIET_MS = 1000,
+    QUIET_MS = 1000,       /* with --once, until the queue is probed */
+    IDLE_MS = 10 * 1000,   /* without, until groups that wait are reported */
     STEADY_MS = 10 * 1000, /* a connection that lasts this long ends an outage */
     SILENCE_MS = 120 * 1000,
     FIRST_RETRY_MS = 250,
@@ -136,10 +137,7 @@ static void wait_for_messages(Receiver *receiver)
     receiver->is_waiting = true;
     if (pn_link_credit(receiver->link) == 0)
         pn_link_flow(receiver->link, CREDIT);
-    if (receiver->settings->once)
-        pn_proactor_set_timeout(receiver->proactor, QUIET_MS);
-    else
-        pn_proactor_cancel_timeout(receiver->proactor);
+    pn_proactor_set_timeout(receiver->proactor, receiver->settings->once ? QUIET_MS : IDLE_MS);
 }
 
 /* The session ends first: once the broker has answered that, it has seen each acceptance. */
@@ -155,10 +153,12 @@ static void stop(Receiver *receiver)
  * is opened: the queue is empty if the answer to that comes before any message. */
 static void on_wake(Receiver *receiver)
 {
-    if (receiver->is_stopping)
-        stop(receiver);
-    else if (receiver->settings->once && receiver->encoded->len == 0)
+    bool is_quiet = !receiver->is_stopping && receiver->encoded->len == 0;
+    if (is_quiet && receiver->settings->once)
         receiver->probe = open_link(receiver);
+    else if (receiver->is_stopping ||
+             (is_quiet && !inbox_warn_of_groups(receiver->inbox, &receiver->error)))
+        stop(receiver);
 }
 
 static void on_attached(Receiver *receiver, pn_link_t *link)

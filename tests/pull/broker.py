@@ -126,7 +126,7 @@ class Broker:
                 link.target.durability = proton.Terminus.CONFIGURATION
 
         login = {"user": USER, "password": PASSWORD, "allow_insecure_mechs": True}
-        # Cyrus SASL overlooks PLAIN if it comes after AMQPLAIN, as it may once RabbitMQ restarts.
+        # Else Proton overlooks PLAIN after AMQPLAIN, the order that a restarted RabbitMQ may give.
         login["allowed_mechs"] = "PLAIN"
         connection = proton.utils.BlockingConnection(f"127.0.0.1:{self.port}", 120, **login)
         with contextlib.closing(connection):

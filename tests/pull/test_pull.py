@@ -159,6 +159,17 @@ def test_segments_are_joined_across_runs_and_in_any_order(queue):
     assert queue.take() == [b"A1A1A3"]
 
 
+def test_a_service_reports_a_group_that_waits(queue):
+    queue.send(segment("a", 1, b"A1"))
+    service = queue.start()
+    eventually(lambda: 'group "a" is not whole yet' in queue.log.read_text())
+    queue.send(segment("a", 2, b"A2", last=True))
+    eventually(queue.files)
+    service.terminate()
+    assert service.wait(60) == 0
+    assert queue.take() == [b"A1A2"]
+
+
 def test_group_ids_that_only_keep_order(queue):
     """Those that were accepted as segments come out too, when the advice is followed."""
     groups = ["c", "a", "b", "a", "c"]
