@@ -143,6 +143,10 @@ static uint64_t read_lines(Keyer *keyer, const char *file, uint64_t head_lines)
         keyer->is_kept = false;
         if (size < 0) {
             reader->finish(reader);
+            if (keyer->values && keyer->rows_ended > 0 && !context->report.error)
+                refuse_line(keyer, file, number,
+                            "the last row lacks the job's newline, and would run into another; "
+                            "add it");
             break;
         }
         reader->feed(reader, line, (size_t)size);

@@ -33,8 +33,9 @@ try:
     import numpy
     import pyarrow
     import pyarrow.compute
+    from py4j.protocol import Py4JJavaError
     from pyspark import TaskContext
-    from pyspark.errors import AnalysisException
+    from pyspark.errors import PySparkException
     from pyspark.sql import DataFrame, SparkSession
 except ImportError as error:
     sys.exit(f"rowtree-spark needs PySpark and PyArrow in {sys.executable}: {error}")
@@ -340,9 +341,14 @@ def check_output(output: Path, action: str, sources: Iterable[Path]) -> None:
 
 def publish(folder: Path, output: Path, action: str) -> None:
     check_output(output, action, [])
-    if output.exists():
-        output.rename(folder.with_name("replaced"))
-    folder.rename(output)
+    replaced = folder.with_name("replaced")
+    try:
+        if output.exists():
+            output.rename(replaced)
+        folder.rename(output)
+    finally:
+        if replaced.exists() and not output.exists():
+            replaced.rename(output)
     sync(output.parent)
 
 
@@ -401,6 +407,13 @@ def run(options: argparse.Namespace) -> None:
     print(f"{sum(each.rows for each in done):,} rows, {count:,} documents in {output}")
 
 
+def causes_of(exception: Any) -> Iterator[str]:
+    """A Java exception's words, and those of its causes, without their stack traces."""
+    while exception is not None:
+        yield exception.toString().partition("\n")[0]
+        exception = exception.getCause()
+
+
 def warn(message: str) -> None:
     print(f"warning: {message}", file=sys.stderr)
 
@@ -439,8 +452,11 @@ def main() -> int:
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
         return refusal.status
-    except (OSError, AnalysisException) as error:
+    except (OSError, PySparkException) as error:
         print(error, file=sys.stderr)
+        return FAILED
+    except Py4JJavaError as error:
+        print(*causes_of(error.java_exception), sep="\n", file=sys.stderr)
         return FAILED
     return 0
 

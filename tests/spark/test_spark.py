@@ -139,6 +139,27 @@ def test_a_fault_of_a_whole_group_shows_its_row(tmp_path):
     assert "the row: '1,Eve,1,X,1'" in messages
 
 
+def test_a_file_that_was_cut_short_is_named(tmp_path):
+    write(tmp_path / "job.xml", ORDERS_JOB)
+    packed = gzip.compress((HEADER + "".join(ROWS)).encode())
+    write(tmp_path / "in.csv.gz", packed[:-2000])
+    parts, messages = on_spark(tmp_path, source="in.csv.gz", status=1, executors=0)
+    assert not parts
+    assert "in.csv.gz" in messages
+    assert "Unexpected end of input" in messages
+    assert "Traceback" not in messages
+
+
+def test_a_last_row_with_no_ending_is_not_passed_on(tmp_path):
+    job = """<job version="1">
+      <input format="fixed" newline="text:|&#10;"><column name="a" size="4"/></input>
+      <output format="csv"/></job>"""
+    write(tmp_path / "job.xml", job)
+    write(tmp_path / "in.csv", "one|\ntwo")
+    _, messages = on_spark(tmp_path, status=1, executors=0)
+    assert "in.csv:2: the last row lacks the job's newline" in messages
+
+
 def template(body):
     return f"""<job version="1"><input/><output>
       <template xmlns:rt="urn:rowtree:template">{body}</template></output></job>"""
