@@ -47,7 +47,8 @@ static inline void rt_rows_begin(RtRows *rows, uint64_t line, RtCell raw, bool c
 
 static inline RtCell rt_rows_value(const RtRows *rows, RtCell text)
 {
-    return rows->null_text.text && rt_same_bytes(text, rows->null_text) ? RT_NULL : text;
+    bool is_null = rows->null_text.text && rt_same_bytes(text, rows->null_text);
+    return is_null && !rt_cell_is_unknown(text) ? RT_NULL : text;
 }
 
 static inline void rt_rows_place(RtRows *rows, const GArray *places, const RtCell *fields)
