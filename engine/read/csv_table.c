@@ -191,7 +191,8 @@ static bool varies_header(const RtTable *table, const RtCell *cells, size_t coun
            has_all_names(cells, table->header, count) && has_all_names(table->header, cells, count);
 }
 
-static bool take_varied_header(RtTable *table, const RtCell *cells, size_t count)
+/* In the header's order it may well be data, such as "y,n" under "Y,N", and so it stays. */
+static bool allow_varied_header(RtTable *table, const RtCell *cells, size_t count)
 {
     RtRows *rows = table->rows;
     for (size_t i = 0; i < count; i++)
@@ -200,7 +201,7 @@ static bool take_varied_header(RtTable *table, const RtCell *cells, size_t count
                               "the header comes again in another order, so the rows after it "
                               "would be misread; keep the files apart, and use --merge");
     rt_warn(rows->context, rows->file, rows->origin->line,
-            "skipped this row, which repeats the header in other letter case");
+            "this row spells the header in other letter case, and is read as data");
     return true;
 }
 
@@ -279,8 +280,8 @@ static G_GNUC_NO_INLINE bool take_any_row(RtTable *table, const RtCell *cells, s
             is_marked_header(table) ||
             rt_same_bytes(table->rows->origin->raw, rt_cell_of(RT_DOS_END)))
             return true;
-        if (varies_header(table, cells, count))
-            return take_varied_header(table, cells, count);
+        if (varies_header(table, cells, count) && !allow_varied_header(table, cells, count))
+            return false;
     }
 
     const Shape *shape = table->shapes;

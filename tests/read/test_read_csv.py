@@ -56,11 +56,10 @@ def test_rows_above_the_header_are_skipped_with_a_warning(tmp_path, above):
     assert f"in.csv:{lines + 1}: warning: skipped {lines} row" in done.messages
 
 
-def test_a_header_that_comes_again_in_other_case_is_no_row(tmp_path):
-    done = read(tmp_path, "", AB, "a,b\n1,2\nA,B\n1,2\n")
-    assert rows(done) == 2 * ONE_TWO
-    assert "in.csv:3: warning: skipped this row" in done.messages
-    assert rows(read(tmp_path, "", '<column name="a"/>', "a\nA\n")) == [["A"]]
+def test_a_row_like_the_header_but_for_case_stays_with_a_warning(tmp_path):
+    done = read(tmp_path, "", AB, "a,b\n1,2\nA,B\n")
+    assert rows(done) == [["1", "2"], ["A", "B"]]
+    assert "in.csv:3: warning: this row spells the header" in done.messages
 
 
 FATAL = {
