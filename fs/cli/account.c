@@ -59,6 +59,8 @@ bool account_reject(void *data, const RtReject *reject, GError **error)
     if (!account->rejects.file || account->bad_rows <= BAD_ROWS_SHOWN) {
         progress_hide(account->progress);
         print_error(reject->message);
+        g_free(account->last_shown);
+        account->last_shown = g_strdup(reject->message);
         progress_show(account->progress);
     }
     if (!account->rejects.file)
@@ -108,7 +110,8 @@ static void print_messages(const Account *account, const char *input, const RtRe
     }
     for (const char *const *warning = report->warnings; warning && *warning; warning++)
         print_warning(*warning);
-    if (failure && g_strcmp0(failure->message, account->first_message) != 0) {
+    if (failure && g_strcmp0(failure->message, account->first_message) != 0 &&
+        g_strcmp0(failure->message, account->last_shown) != 0) {
         /* Among several runs, an error of the system must say which one it ended. */
         g_autofree char *message = strstr(failure->message, name)
                                        ? g_strdup(failure->message)
@@ -139,6 +142,7 @@ ExitStatus account_end_run(Account *account, const char *input, const RtReport *
     account->failed_runs += failure != NULL;
     account->bad_rows = 0;
     g_clear_pointer(&account->first_message, g_free);
+    g_clear_pointer(&account->last_shown, g_free);
     return status;
 }
 

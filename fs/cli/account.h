@@ -17,6 +17,7 @@ typedef struct {
 
     uint64_t bad_rows;   /* of the current run */
     char *first_message; /* about those */
+    char *last_shown;
 
     uint64_t rows;
     uint64_t rejected;

@@ -172,7 +172,7 @@ def test_a_bad_row_takes_its_document_with_it(tmp_path):
 def test_a_bad_row_of_no_known_document_fails_the_run(tmp_path):
     done = convert(tmp_path, INVOICES, "N,V\n1,5\n2,6,extra\n")
     assert (done.status, done.documents) == (1, {})
-    assert "in.csv:3" in done.messages
+    assert done.messages.count("in.csv:3: this bad row does not show which document") == 1
 
 
 def test_a_header_alone_gives_the_root(tmp_path):
