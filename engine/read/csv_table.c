@@ -21,6 +21,7 @@ struct RtTable {
     size_t name_count; /* of its cells that are not empty */
     /* By first byte, a bit for each size of first cell that may start something other than data. */
     uint64_t suspects[256];
+    bool has_warned;
 
     size_t other_count;
     size_t *other_fields;
@@ -200,8 +201,10 @@ static bool allow_varied_header(RtTable *table, const RtCell *cells, size_t coun
             return rt_stop_at(rows->context, rows->origin, NULL,
                               "the header comes again in another order, so the rows after it "
                               "would be misread; keep the files apart, and use --merge");
-    rt_warn(rows->context, rows->file, rows->origin->line,
-            "this row spells the header in other letter case, and is read as data");
+    if (!table->has_warned)
+        rt_warn(rows->context, rows->file, rows->origin->line,
+                "this row spells the header in other letter case, and is read as data");
+    table->has_warned = true;
     return true;
 }
 

@@ -64,7 +64,7 @@ static void inherit_access(int stage, const char *staged, const struct stat *old
 {
     if (!S_ISREG(old->st_mode))
         return;
-    fchmodat(stage, staged, old->st_mode & ACCESSPERMS, 0);
+    (void)(fchmodat(stage, staged, old->st_mode & ACCESSPERMS, 0) == 0);
     (void)(fchownat(stage, staged, old->st_uid, old->st_gid, 0) == 0 ||
            fchownat(stage, staged, (uid_t)-1, old->st_gid, 0) == 0);
 }

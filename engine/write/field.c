@@ -216,7 +216,7 @@ static void put_measured(RtFlat *flat, const RtLayout *layout, RtCell value, GSt
     size_t gap = layout->size - MIN(rt_flat_width(flat, value), layout->size);
     size_t before = padding_before(layout, gap);
     if (layout->align == RT_ALIGN_CENTER)
-        before -= before % rt_flat_width(flat, pad);
+        before -= before % MAX(rt_flat_width(flat, pad), 1);
     if (pads_after_sign(layout, value)) {
         *extend(out, 1) = *value.text++;
         value.size--;

@@ -57,8 +57,9 @@ def test_rows_above_the_header_are_skipped_with_a_warning(tmp_path, above):
 
 
 def test_a_row_like_the_header_but_for_case_stays_with_a_warning(tmp_path):
-    done = read(tmp_path, "", AB, "a,b\n1,2\nA,B\n")
-    assert rows(done) == [["1", "2"], ["A", "B"]]
+    done = read(tmp_path, "", AB, "a,b\n1,2\nA,B\na,B\n")
+    assert rows(done) == [["1", "2"], ["A", "B"], ["a", "B"]]
+    assert done.messages.count("warning") == 1
     assert "in.csv:3: warning: this row spells the header" in done.messages
 
 
