@@ -161,6 +161,8 @@ def test_what_was_confirmed_survives_a_power_cut(mount, tmp_path):
             with disk(after, "-o", "loop", copy):
                 after.start()
                 assert (tree(after.input), after.documents()) == (tree(m.input), m.documents())
+            # While its loop device lingers, mounting the same file would show this step again.
+            os.unlink(copy)
 
 
 def pretend_a_reboot(m):
