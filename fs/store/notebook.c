@@ -1,5 +1,7 @@
 #include "store/notebook.h"
 
+#include <sys/stat.h>
+
 struct Notebook {
     Db *db;
     char *boot;
@@ -47,6 +49,8 @@ Notebook *notebook_open(Store *store, NoteVisitor visit, void *data, GError **er
     g_autofree char *path = g_build_filename(store_path(store), NOTEBOOK_NAME, NULL);
     Notebook *notebook = g_new0(Notebook, 1);
     g_file_get_contents("/proc/sys/kernel/random/boot_id", &notebook->boot, NULL, NULL);
+    /* SQLite would let everyone read it. If this fails, so does opening it. */
+    mknod(path, S_IFREG | 0600, 0);
     notebook->db = db_open(path);
     db_script(notebook->db,
               "PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 512;"

@@ -7,7 +7,7 @@ import pytest
 
 from harness import PROJECT, tree, write
 from mount.kept_store import JOB, LARGE, STORES, format_of, query
-from mount.ledger import BAD_ROW, KEEP, csv, job, published, rows, version
+from mount.ledger import BAD_ROW, HEADER, KEEP, csv, job, published, rows, version
 from mounting import eventually
 
 KEPT_DOCUMENTS = {
@@ -103,6 +103,13 @@ def test_the_current_format_is_kept_and_described(mount, tmp_path):
     assert columns_of(m.store) == columns_of(sample)
     page = (PROJECT / "docs/store.md").read_text()
     assert {name for row in columns_of(m.store) for name in row if f"`{name}`" not in page} == set()
+
+
+def test_all_in_a_store_is_private(mount):
+    m = mount(job())
+    m.put("sub/a.csv", f"{HEADER}1,{LARGE}\n")
+    assert published(m) == {"sub/a.xml": [1]}
+    assert [path for path in m.store.rglob("*") if path.stat().st_mode & 0o077] == []
 
 
 def test_a_newer_format_is_refused_and_left_alone(mount):
