@@ -199,6 +199,7 @@ static bool read_sorted(RtPile *pile, GError **error)
         g_propagate_error(error, g_steal_pointer(&pile->failure));
         return false;
     }
+    rt_spool_reset(pile->spool); /* the first step has read it all; the writer may need the room */
     const char *bytes = code == SQLITE_ROW ? sqlite3_column_blob(pile->sorted, 0) : NULL;
     pile->item = RT_NULL;
     if (!bytes)
