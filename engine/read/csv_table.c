@@ -19,8 +19,9 @@ struct RtTable {
     RtCell *header; /* or NULL */
     RtCell header_raw;
     size_t name_count; /* of its cells that are not empty */
-    /* By first byte, a bit for each size of first cell that may start something other than data. */
-    uint64_t suspects[256];
+    /* A first cell like these may start something other than data. By byte, a bit for each size. */
+    uint64_t suspect_starts[256];
+    uint64_t suspect_ends[256];
     bool has_warned;
 
     size_t other_count;
@@ -36,15 +37,25 @@ static uint64_t bit_of_size(RtCell cell)
     return UINT64_C(1) << cell.size % 64;
 }
 
-static void add_suspect(RtTable *table, RtCell cell)
+static void add_either_case(uint64_t *suspects, char byte, uint64_t bit)
 {
-    table->suspects[(guchar)g_ascii_tolower(*cell.text)] |= bit_of_size(cell);
-    table->suspects[(guchar)g_ascii_toupper(*cell.text)] |= bit_of_size(cell);
+    suspects[(guchar)g_ascii_tolower(byte)] |= bit;
+    suspects[(guchar)g_ascii_toupper(byte)] |= bit;
 }
 
-static bool is_suspect(const RtTable *table, RtCell cell)
+static void add_suspect(RtTable *table, RtCell cell)
 {
-    return cell.size == 0 || table->suspects[(guchar)*cell.text] & bit_of_size(cell);
+    if (cell.size == 0)
+        return;
+    add_either_case(table->suspect_starts, cell.text[0], bit_of_size(cell));
+    add_either_case(table->suspect_ends, cell.text[cell.size - 1], bit_of_size(cell));
+}
+
+static inline bool is_suspect(const RtTable *table, RtCell cell)
+{
+    return cell.size == 0 || cell.text[0] == RT_BYTE_ORDER_MARK[0] ||
+           table->suspect_starts[(guchar)cell.text[0]] &
+               table->suspect_ends[(guchar)cell.text[cell.size - 1]] & bit_of_size(cell);
 }
 
 static bool is_straight(const RtTable *table, const Shape *shape)
@@ -64,7 +75,6 @@ static RtTable *new_table(RtRows *rows, size_t shape_count)
     table->shapes = g_new0(Shape, shape_count);
     table->shape_count = shape_count;
     table->texts = g_string_chunk_new(256);
-    table->suspects[(guchar)*RT_BYTE_ORDER_MARK] = UINT64_MAX;
     add_suspect(table, rt_cell_of(RT_DOS_END));
     return table;
 }
