@@ -46,6 +46,7 @@ typedef struct {
     GArray *marks; /* PlacedMark; the parser has not reached those from `next_mark` on */
     guint next_mark;
     GArray *frames; /* Frame; the first stands for the document */
+    guint depth;    /* the innermost's place: the array never shrinks */
 
     char *reason; /* the first fault */
     int code;
@@ -70,7 +71,7 @@ static uint64_t parsed_offset(const Document *document)
 
 static Frame *innermost(const Document *document)
 {
-    return &g_array_index(document->frames, Frame, document->frames->len - 1);
+    return &g_array_index(document->frames, Frame, document->depth);
 }
 
 static const PlacedMark *take_mark_before(Document *document, uint64_t offset)
@@ -166,7 +167,9 @@ static void open_frame(Document *document, const xmlChar *local, const xmlChar *
     /* The elements of a markup column have no marks: they are that value's. */
     if (!marked && parent->value.column && parent->value.column->as == RT_AS_XML)
         frame.own = parent->value;
-    g_array_append_val(document->frames, frame);
+    if (++document->depth == document->frames->len)
+        g_array_set_size(document->frames, document->depth + 1);
+    *innermost(document) = frame;
 }
 
 /* A value's fault is plain without the namespace, and namespaces are long. */
@@ -212,9 +215,9 @@ static void on_end(void *parser, const xmlChar *local, const xmlChar *prefix, co
         blame_content(document);
         shorten_reason(document, uri);
     }
-    if (document->frames->len == 2)
+    if (document->depth == 1)
         g_array_index(document->frames, Frame, 0).own = innermost(document)->own;
-    g_array_set_size(document->frames, document->frames->len - 1);
+    document->depth--;
 }
 
 static void on_text(void *parser, const xmlChar *text, int size)
@@ -323,7 +326,7 @@ static void document_free(RtOutlet *outlet)
 {
     Document *document = (Document *)outlet;
     /* libxml2 leaks what it holds for the xs:unique and xs:key of elements that stay open. */
-    for (; document->frames->len > 1; g_array_set_size(document->frames, document->frames->len - 1))
+    for (; document->depth > 0; document->depth--)
         document->check->endElementNs(document->check_data, innermost(document)->local, NULL,
                                       innermost(document)->uri);
     xmlSchemaSAXUnplug(document->plug);
