@@ -5,7 +5,9 @@
 #include "cli/options.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* When a file has them all, more would only bury the other messages. */
@@ -27,11 +29,40 @@ static bool flush(const Table *table, GError **error)
            fail_to_write(table, error);
 }
 
+/* The descriptor of standard output or error, if path is where that one writes; or else -1. */
+static int standard_stream_at(const char *path)
+{
+    struct stat file, stream;
+    if (stat(path, &file) != 0)
+        return -1;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev &&
+            stream.st_ino == file.st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+            return fd;
+    return -1;
+}
+
+/* Opening /dev/stderr anew would empty a log that it leads to, and then write over the other
+ * lines. A service's socket cannot be opened at all. */
+static FILE *open_to_write(const char *path)
+{
+    int stream = standard_stream_at(path);
+    if (stream < 0)
+        return fopen(path, "we");
+    int fd = fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    if (file)
+        setlinebuf(file);
+    else if (fd >= 0)
+        close(fd);
+    return file;
+}
+
 static bool open_table(Table *table, const char *path, const char *header, GError **error)
 {
     if (!path)
         return true;
-    *table = (Table){path, fopen(path, "we")};
+    *table = (Table){path, open_to_write(path)};
     if (!table->file)
         return fail_to_write(table, error);
     fputs(header, table->file);

@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import select
+import socket
 import subprocess
 from xml.etree import ElementTree
 
@@ -171,6 +172,32 @@ def test_status_file(tmp_path):
     assert list(good.values()) == ["a.csv", "done", "3", "1", "1", ""]
     assert (failed["state"], failed["documents"]) == ("failed", "0")
     assert failed["message"] == done.stderr.decode().splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("redirection", "kept"), [(">log 2>&1", b""), (">>log 2>&1", b"earlier\n")]
+)
+@pytest.mark.parametrize("target", ["/dev/stdout", "/dev/stderr", "log"])
+def test_a_table_shares_a_log_as_it_would_a_pipe(tmp_path, target, redirection, kept):
+    lay_out(tmp_path, REJECTING, {"a.csv": rows(1) + BAD_ROW * 200, "log": "earlier\n"})
+    words = [*CONVERT, "a.csv", "-o", "out", "--rejects"]
+    piped = run("sh", "-c", '"$@" 2>&1', "sh", *words, "/dev/stdout", cwd=tmp_path)
+    logged = run("sh", "-c", f'"$@" {redirection}', "sh", *words, target, cwd=tmp_path)
+    assert (piped.returncode, logged.returncode) == (3, 3)
+    assert len(re.findall(rb'^a\.csv,\d+,.*,"1,2,3"$', piped.stdout, re.M)) == 200
+    expected = piped.stdout.replace(b"see /dev/stdout", f"see {target}".encode())
+    assert (tmp_path / "log").read_bytes() == kept + expected
+
+
+def test_a_table_goes_to_the_socket_of_a_service(tmp_path):
+    lay_out(tmp_path, job(), {"a.csv": rows(1)})
+    ours, theirs = socket.socketpair()
+    with ours, ours.makefile("rb") as journal:
+        with theirs:
+            words = [*CONVERT, "a.csv", "--status", "/dev/stderr"]
+            printed = subprocess.check_output(words, stderr=theirs, cwd=tmp_path, timeout=60)
+        assert printed == document(1)
+        assert [row["state"] for row in table(journal.read())] == ["done"]
 
 
 @pytest.mark.parametrize(
