@@ -83,8 +83,8 @@ FIXED-WIDTH INPUT and IN A MOUNT have more.
 	Drop the spaces around a value, outside its quotes.
 
 *null-text*
-	The text that stands for NULL, such as \\N. Otherwise no cell is NULL; an
-	empty cell is an empty value.
+	The text that stands for NULL, such as \\N, in quotes or not. Otherwise no
+	cell is NULL; an empty cell is an empty value.
 
 *short-rows* = error | pad
 	Whether a row that lacks its last cells is bad, or gets empty ones.
@@ -94,12 +94,12 @@ Rows above it are skipped with a warning. Names match whatever their case, outer
 spaces or Unicode normal form, and an exact match is preferred. Their order is
 free, and other columns are ignored.
 
-Lines may end in LF, CRLF or CR. Empty rows, repeats of the header and a lone
-Ctrl-Z are skipped. A row is bad if it has too few cells, extra cells that are
-not empty, or text after a closing quote. A quote inside an unquoted value is
-just text. Values stay as written, 007 and 1.10 too, unless their column has a
-type. A spreadsheet's line of totals is a row like any other: leave it out with
-*where*, or catch it with *required*.
+Lines may end in LF, CRLF or CR. Rows whose cells are all empty, repeats of the
+header and a lone Ctrl-Z are skipped, and not counted. A row is bad if it has
+too few cells, extra cells that are not empty, or text after a closing quote. A
+quote inside an unquoted value is just text. Values stay as written, 007 and
+1.10 too, unless their column has a type. A spreadsheet's line of totals is a
+row like any other: leave it out with *where*, or catch it with *required*.
 
 Some faults could hide rows, so they fail the run even under reject: a missing
 header, one that comes again in another order, bytes that do not decode, a row
@@ -113,7 +113,8 @@ a cell in several ways. The column \_input, which every input has, is the name
 of the row's file.
 
 Templates, SQL, *on* and fields can use a column of a CSV header that is not
-declared. Declare a column to give it options.
+declared. Declare a column to give it options or, in a job made of paths, to use
+it in *pattern* or pass it through.
 
 *path*, *key*
 	Where the value is written, and whether that element repeats. See PATHS.
@@ -129,12 +130,16 @@ declared. Declare a column to give it options.
 	from _INPUT_._COLUMN_. The column's own name means the cell as it was read,
 	as in sql="replace(IBAN, ' ', '')"; everywhere else it means the result.
 	decimal\_add, decimal\_sub and decimal\_mul are exact, and url\_encode escapes
-	text for a URL. A decimal column refuses a floating-point result.
+	text for a URL. Write a name with spaces in brackets: [Unit Price].
+
+	A decimal column refuses a floating-point result, even from round(), and so
+	any quotient. To accept one, good to about 15 digits, make it text:
+	sql="printf('%.2f', TOTAL / 3)", where TOTAL has type decimal.
 
 	An untyped value that is calculated with, or ranked against a number, must
 	be a number like 1234.50 or the row is bad; an empty one is NULL. Two untyped
 	values rank as numbers if both are, and else as text. Dividing whole numbers
-	drops the remainder, unless the result or an operand has type decimal.
+	drops the remainder, unless an operand or the column has type decimal.
 	Dividing by zero, or date() of what is no date, gives NULL; *required* makes
 	that a bad row.
 
@@ -291,6 +296,13 @@ written whenever its parent is.
 The first input's rows make the records. Each later input is joined to an
 earlier one. *on-error* and *group* go on the first, and hold for all.
 
+```
+<input name="orders"/>
+<input name="lines" parent="orders" on="ORDER=ID"/>
+<input name="countries" parent="orders" on="CODE=COUNTRY"
+       file="countries.csv"/>
+```
+
 *name*, *parent*
 	This input's name, and that of the one it is joined to.
 
@@ -304,7 +316,7 @@ earlier one. *on-error* and *group* go on the first, and hold for all.
 
 *file*
 	Makes the input a look-up table, read from this file by every run. Its rows
-	need no parent.
+	need not join any row of *parent*.
 
 In a job made of paths, the key may be in any input. A column from below or
 beside the key's input must have one value for each element that holds it.
@@ -321,8 +333,8 @@ beside the key's input must have one value for each element that holds it.
 *max-rows*, *max-bytes*
 	Start a new record before it would pass this many rows, or this size before
 	compression. XML is cut only between instances of its one outermost
-	repeating element, which must go over the first input. Totals are for each
-	document.
+	repeating element, which must go over the first input. An instance that is
+	too large by itself is an error. Totals are for each document.
 
 *encoding*
 	UTF-8 or another IANA name. In XML, a character that the set lacks is
@@ -466,6 +478,7 @@ A fixed-width field has:
 
 With *format*="fixed", each column has a *size*, and they follow one another in
 the job's order. A column with no size reads the earlier one of its name again.
+To pass over a filler, give it a column that the output does not use.
 *pad* and *align* say what to strip, on a column or for all on *<input>*.
 *width*, *newline*, *null-text* and *trim* are as above, and *header*="true"
 skips the first line and its repeats. A line may lack its trailing spaces,

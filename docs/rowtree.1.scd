@@ -81,7 +81,9 @@ Waits for the runs that are due, then unmounts.
 
 Waits for the runs that are due, then prints a table of the named inputs, or of
 all. It exits as *convert* would have for the worst of them. The states
-*interrupted* and *duplicate* count as failures.
+*interrupted* and *duplicate* count as failures, and so does an _INPUT_ that is
+not there. An input that is *writing*, *waiting*, *empty* or *ignored* counts as
+success.
 
 ## rowtree convert JOB [INPUT...]
 
@@ -116,7 +118,8 @@ the call.
 *--status* _FILE_
 	List the runs in _FILE_, under the header
 	input,state,rows,rejected,documents,finished,message. The state is *done* or
-	*failed*.
+	*failed*. Here and in *--rejects*, _FILE_ is emptied first, unless it is where
+	standard output or error goes, as /dev/stderr is.
 
 *--from-folder* _DIR_
 	Read the files in _DIR_ that fit the job's *match*, in the byte order of
