@@ -106,3 +106,12 @@ static inline bool rt_condition_holds(const RtCondition *condition, RtCell value
     bool met = are_numbers ? rt_decimal_compare(value, wanted) == 0 : rt_cell_equal(value, wanted);
     return met != condition->negated;
 }
+
+/* A bad row that lacks the value may belong to an instance, which must then not go out short. */
+static inline bool rt_scope_may_take(const RtScope *scope, const RtRow *row)
+{
+    if (!scope->filter.column)
+        return true;
+    RtCell value = row->cells[scope->filter.column->index];
+    return rt_cell_is_unknown(value) || rt_condition_holds(&scope->filter, value);
+}

@@ -49,9 +49,7 @@ static bool find_instance(Sorter *sorter, Group *group, const RtRow *row, GError
     const RtScope *scope = group->scope;
     uint64_t head[] = {group->serial, group->parent ? group->parent->instance : 1};
     group->instance = 0;
-    if (head[1] == 0 ||
-        (scope->filter.column &&
-         !rt_condition_holds(&scope->filter, row->cells[scope->filter.column->index])))
+    if (head[1] == 0 || !rt_scope_may_take(scope, row))
         return true;
     group->instance = sorter->arrival;
     if (scope->per_row)

@@ -76,12 +76,6 @@ static bool place_instance(Splitter *splitter)
     return goes_on;
 }
 
-static bool is_filtered(const RtScope *scope, const RtRow *row)
-{
-    return scope && scope->filter.column &&
-           !rt_condition_holds(&scope->filter, row->cells[scope->filter.column->index]);
-}
-
 static bool joins_instance(const Splitter *splitter, const RtRow *row)
 {
     return !splitter->outermost || splitter->outermost->per_row
@@ -102,7 +96,7 @@ static bool take_row(RtStage *stage, RtRow *row)
         rt_held_take(&splitter->record_keys, row);
         splitter->has_record = true;
     }
-    if (!is_filtered(splitter->outermost, row)) {
+    if (!splitter->outermost || rt_scope_may_take(splitter->outermost, row)) {
         if (splitter->has_instance && !joins_instance(splitter, row) && !place_instance(splitter))
             return false;
         if (!splitter->has_instance)

@@ -61,3 +61,18 @@ def test_an_invoice_goes_out_whole_or_not_at_all(tmp_path, reading, cutting, joi
                 written += lines
         rejected = [int(r["line"]) for r in done.rejects if r["input"] != "heads.csv"]
         assert sorted(written + rejected) == list(invoice_of)
+
+
+@pytest.mark.parametrize("group", ["anywhere", "adjacent"])
+@pytest.mark.parametrize("cutting", ['max-rows="2"', 'max-bytes="90"'])
+@pytest.mark.parametrize("condition", ['rt:if="amount"', 'rt:if="amount" rt:is="5"'])
+def test_a_row_that_is_bad_in_its_filter_stops_its_own_invoice(tmp_path, condition, cutting, group):
+    job = f"""<job version="1">
+      <input on-error="reject" group="{group}"><column name="amount" type="integer"/></input>
+      <output {cutting} indent="none"><template xmlns:rt="urn:rowtree:template">
+        <all><invoice rt:each="no" {condition} no="{{no}}" sum="{{sum(amount)}}"/></all>
+      </template></output></job>"""
+    done = convert(tmp_path, job, "no,amount\n1,5\n1,5\n2,x\n2,5\n3,5\n3,5\n")
+    invoices = [i.attrib for d in done.documents.values() for i in ET.fromstring(d)]
+    assert {i["no"]: i["sum"] for i in invoices} == {"1": "10", "3": "10"}
+    assert sorted(r["line"] for r in done.rejects) == ["4", "5"]
