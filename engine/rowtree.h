@@ -87,6 +87,8 @@ typedef struct {
     size_t cell_count;
     const char *input; /* _input */
     bool is_index;     /* an <index>: one document, and no row of the paths file */
+    /* For the ready-made sinks: the columns of <other-fields>, or NULL. */
+    const struct RtOthers *others;
 } RtRecord;
 
 typedef struct {

@@ -28,7 +28,7 @@ typedef struct {
 } RtOrigin;
 
 /* The columns that the job does not name, for <other-fields>. */
-typedef struct {
+typedef struct RtOthers {
     size_t count;
     const RtCell *names;
     RtCell *cells;

@@ -297,3 +297,10 @@ struct RtJob {
     gatomicrefcount references;
     struct RtPool *pool; /* holds all of the above */
 };
+
+/* Whether the output's columns may differ from one input file to the next. */
+static inline bool rt_job_takes_columns_from_header(const RtJob *job)
+{
+    const RtInput *first = job->inputs->pdata[0];
+    return first->wants_others && first->format == RT_FORMAT_CSV;
+}

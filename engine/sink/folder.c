@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/write_behind.h"
 #include "job/job.h"
+#include "sink/appending.h"
 #include "sink/ledger.h"
 #include "sink/sink.h"
 #include "sink/staging.h"
@@ -24,8 +25,9 @@ typedef struct {
     RtBaseSink base;
     char *folder;
     RtLedger *ledger;
-    RtStaging *staging; /* from a run's first record on */
-    GPtrArray *files;   /* File or NULL, by cell; they serve one record after another */
+    RtAppending *appending; /* NULL unless the job appends */
+    RtStaging *staging;     /* from a run's first record on */
+    GPtrArray *files;       /* File or NULL, by cell; they serve one record after another */
     bool is_recovered;
     bool is_committed;
 } FolderSink;
@@ -97,14 +99,23 @@ static bool copy_file(int from, int to)
     return copied == 0;
 }
 
+static bool may_append(FolderSink *self, const char *name, int fd, off_t size,
+                       const RtOthers *others, GError **error)
+{
+    const char *obstacle = rt_appending_obstacle(self->appending, name, fd, size, others);
+    return !obstacle || refuse(self, name, obstacle, error);
+}
+
 /* Rows are appended to a copy, so that no reader and no crash sees some of them. */
-static bool continue_file(FolderSink *self, File *file, RtRecordCell *cell, GError **error)
+static bool continue_file(FolderSink *self, File *file, RtRecordCell *cell, const RtOthers *others,
+                          GError **error)
 {
     int output = rt_staging_output(self->staging);
     const char *name = file->move.name;
     struct stat old;
     if (fstatat(output, name, &old, AT_SYMLINK_NOFOLLOW) != 0)
-        return errno == ENOENT || fail_to_write(self, name, error);
+        return errno == ENOENT ? may_append(self, name, -1, 0, others, error)
+                               : fail_to_write(self, name, error);
     if (!S_ISREG(old.st_mode))
         return refuse(self, name, "only a plain file can be appended to; move this away", error);
 
@@ -113,12 +124,14 @@ static bool continue_file(FolderSink *self, File *file, RtRecordCell *cell, GErr
     int from = openat(output, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     if (from < 0)
         return fail_to_write(self, name, error);
-    bool copied = copy_file(from, file->fd) || fail_to_write(self, name, error);
+    bool copied = may_append(self, name, from, old.st_size, others, error) &&
+                  (copy_file(from, file->fd) || fail_to_write(self, name, error));
     close(from);
     return copied;
 }
 
-static bool open_file(FolderSink *self, File *file, RtRecordCell *cell, GError **error)
+static bool open_file(FolderSink *self, File *file, RtRecordCell *cell, const RtOthers *others,
+                      GError **error)
 {
     const RtJobInfo *job = &self->base.job->info;
     int keep_in = job->keeps_previous && !job->appends ? rt_staging_output(self->staging) : -1;
@@ -136,7 +149,7 @@ static bool open_file(FolderSink *self, File *file, RtRecordCell *cell, GError *
     if (file->fd < 0)
         return fail_to_write(self, name, error);
     rt_write_behind_switch(file->out, file->fd);
-    return !job->appends || continue_file(self, file, cell, error);
+    return !job->appends || continue_file(self, file, cell, others, error);
 }
 
 static bool list_record(FolderSink *self, const RtRecord *record, GError **error)
@@ -156,7 +169,7 @@ static bool begin(RtSink *sink, RtRecord *record, GError **error)
         return false;
     for (size_t i = 0; i < record->cell_count; i++)
         if (rt_holds_file(record, i) &&
-            !open_file(self, file_for(self, i), &record->cells[i], error))
+            !open_file(self, file_for(self, i), &record->cells[i], record->others, error))
             return false;
     return record->is_index || list_record(self, record, error);
 }
@@ -238,6 +251,8 @@ static void reset(RtSink *sink)
     rt_staging_free(g_steal_pointer(&self->staging));
     /* Appending replaces nothing, so the next run may have the same names. */
     rt_ledger_settle(self->ledger, self->is_committed && !self->base.job->info.appends);
+    if (self->appending)
+        rt_appending_settle(self->appending, self->is_committed);
     self->is_committed = false;
     self->base.holds_files = false;
 }
@@ -247,6 +262,7 @@ static void destroy(RtSink *sink)
     FolderSink *self = (FolderSink *)sink;
     g_ptr_array_unref(self->files);
     rt_ledger_free(self->ledger);
+    g_clear_pointer(&self->appending, rt_appending_free);
     g_free(self->folder);
 }
 
@@ -279,6 +295,7 @@ RtSink *rt_folder_sink_new(RtJob *job, const char *folder)
     FolderSink *self = rt_sink_new(&methods, sizeof *self, job);
     self->folder = g_strdup(folder);
     self->ledger = rt_ledger_new();
+    self->appending = job->info.appends ? rt_appending_new(job) : NULL;
     self->files = g_ptr_array_new_with_free_func(free_file);
     protect_tables(&self->base.sink, job);
     return &self->base.sink;

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'appending.c',
   'folder.c',
   'inline.c',
   'journal.c',

@@ -19,9 +19,8 @@ typedef struct {
 
 bool rt_stream_sink_can_join(const RtJob *job)
 {
-    const RtInput *first = g_ptr_array_index(job->inputs, 0);
-    bool columns_may_differ = first->wants_others && first->format == RT_FORMAT_CSV;
-    return job->output.format != RT_FORMAT_XML && !job->info.compresses && !columns_may_differ;
+    return job->output.format != RT_FORMAT_XML && !job->info.compresses &&
+           !rt_job_takes_columns_from_header(job);
 }
 
 static bool fail_to_write(GError **error)

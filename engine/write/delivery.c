@@ -138,7 +138,10 @@ bool rt_delivery_begin(RtDelivery *delivery, const RtRow *first)
     for (size_t i = 0; i < delivery->record.cell_count; i++)
         if (!fill_cell(delivery, i, first))
             return false;
-    if (!delivery->holds && !begin_in_sink(delivery))
+    delivery->record.others = first ? &first->others : NULL;
+    bool has_begun = delivery->holds || begin_in_sink(delivery);
+    delivery->record.others = NULL; /* they last only as long as the row */
+    if (!has_begun)
         return false;
 
     for (size_t i = 0, document = 0; i < delivery->record.cell_count; i++) {

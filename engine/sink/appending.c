@@ -1,0 +1,119 @@
+#include "sink/appending.h"
+
+#include "write/encode.h"
+#include "write/field.h"
+
+#include <unistd.h>
+
+struct RtAppending {
+    const RtJob *job;
+    GString *row_end; /* encoded; empty if its bytes depend on what stands before it */
+    /* A file's name to the digest of its other columns. With no header, nothing else tells them. */
+    GHashTable *published;
+    GHashTable *staged;
+};
+
+typedef struct {
+    RtOutlet outlet;
+    GString *bytes;
+} Collector;
+
+static bool collect(RtOutlet *outlet, const char *bytes, size_t size, G_GNUC_UNUSED GError **error)
+{
+    g_string_append_len(((Collector *)outlet)->bytes, bytes, (gssize)size);
+    return true;
+}
+
+/* The text's bytes, up to any character that the encoding lacks. */
+static GString *encode(const RtOutput *output, RtCell text, bool continues)
+{
+    Collector collector = {{collect, rt_outlet_finish_nothing, NULL}, g_string_new(NULL)};
+    RtOutlet *encoder = rt_encoder_new(output, continues, &collector.outlet);
+    encoder->write(encoder, text.text, text.size, NULL);
+    encoder->free(encoder);
+    return collector.bytes;
+}
+
+RtAppending *rt_appending_new(const RtJob *job)
+{
+    const RtOutput *output = &job->output;
+    bool is_line_end = output->newline[strspn(output->newline, "\r\n")] == '\0';
+    bool is_constant = is_line_end || rt_charset_is_stateless(output->encoding);
+    RtAppending *appending = g_new(RtAppending, 1);
+    *appending = (RtAppending){
+        .job = job,
+        .row_end = encode(output, rt_cell_of(is_constant ? output->newline : ""), true),
+        .published = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .staged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    };
+    return appending;
+}
+
+void rt_appending_free(RtAppending *appending)
+{
+    g_string_free(appending->row_end, TRUE);
+    g_hash_table_unref(appending->published);
+    g_hash_table_unref(appending->staged);
+    g_free(appending);
+}
+
+static bool holds_at(int fd, off_t offset, const GString *bytes)
+{
+    g_autofree char *found = g_malloc(bytes->len + 1);
+    return offset >= 0 && pread(fd, found, bytes->len, offset) == (ssize_t)bytes->len &&
+           memcmp(found, bytes->str, bytes->len) == 0;
+}
+
+static bool starts_with_header(const RtJob *job, int fd, const RtOthers *others)
+{
+    static const char utf8_mark[] = "\xEF\xBB\xBF";
+    RtFlat flat;
+    rt_flat_init(&flat, job);
+    g_autoptr(GString) text = g_string_new(NULL);
+    rt_flat_append_header(&flat, others, text);
+    rt_flat_clear(&flat);
+
+    g_autoptr(GString) header = encode(&job->output, (RtCell){text->str, text->len}, false);
+    return holds_at(fd, 0, header) || holds_at(fd, 0, g_string_prepend(header, utf8_mark));
+}
+
+/* Notes the columns too. */
+static bool matches_earlier_runs(RtAppending *appending, const char *name, const RtOthers *others)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < others->count; i++)
+        rt_cell_append_key(names, others->names[i]);
+    char *digest =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)names->str, names->len);
+    g_hash_table_insert(appending->staged, g_strdup(name), digest);
+    const char *earlier = g_hash_table_lookup(appending->published, name);
+    return !earlier || g_str_equal(earlier, digest);
+}
+
+const char *rt_appending_obstacle(RtAppending *appending, const char *name, int fd, off_t size,
+                                  const RtOthers *others)
+{
+    const RtJob *job = appending->job;
+    if (size > 0 && !holds_at(fd, size - (off_t)appending->row_end->len, appending->row_end))
+        return "its last row does not end in the job's newline and encoding, so a new row would "
+               "run into it; end that row, or move the file away";
+
+    if (!others || !rt_job_takes_columns_from_header(job))
+        return NULL;
+    bool agrees = job->output.header ? size == 0 || starts_with_header(job, fd, others)
+                                     : matches_earlier_runs(appending, name, others);
+    return agrees ? NULL
+                  : "the columns that the job does not name are not this file's, in its order; "
+                    "name them in the job, or write to another file";
+}
+
+void rt_appending_settle(RtAppending *appending, bool was_published)
+{
+    GHashTableIter staged;
+    g_hash_table_iter_init(&staged, appending->staged);
+    for (void *name, *digest; was_published && g_hash_table_iter_next(&staged, &name, &digest);) {
+        g_hash_table_iter_steal(&staged);
+        g_hash_table_insert(appending->published, name, digest);
+    }
+    g_hash_table_remove_all(appending->staged);
+}
