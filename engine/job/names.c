@@ -306,9 +306,10 @@ void rt_order_columns(RtLoader *loader)
 {
     RtJob *job = loader->job;
     GPtrArray *order = rt_pool_list(loader->pool);
-    g_autofree guint8 *progress = g_new0(guint8, job->columns->len + 1);
+    guint8 *progress = g_new0(guint8, job->columns->len + 1);
     for (guint i = 0; i < job->columns->len; i++)
         place(loader, job->columns->pdata[i], progress, order);
+    g_free(progress);
     for (guint i = 0; i < order->len; i++) {
         RtColumn *column = order->pdata[i];
         column->index = i;

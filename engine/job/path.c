@@ -55,19 +55,19 @@ static bool refuse_name(const Parser *parser, const char *name, const char *faul
 static bool parse_name(Parser *parser, bool of_attribute, RtName *name)
 {
     size_t size = strcspn(parser->at, SPACES "/[]@=()\"'|");
+    const char *text = rt_pool_slice(parser->pool, parser->at, size);
+    const char *colon = strchr(text, ':');
+    *name = (RtName){.name = text, .local = colon ? colon + 1 : text};
     if (size == 0)
         return refuse_next(parser, PATH_SHAPE);
-    const char *text = rt_pool_slice(parser->pool, parser->at, size);
     if (parser->at[size] == '(')
         return refuse_name(parser, text, "is a function", "only text() may end a path");
     if (xmlValidateQName((const xmlChar *)text, 0) != 0)
         return refuse_name(parser, text, "is not an XML name", PATH_SHAPE);
 
-    const char *colon = strchr(text, ':');
     g_autofree char *prefix = g_strndup(text, colon ? colon - text : 0);
     if (g_str_equal(prefix, "xmlns") || (of_attribute && g_str_equal(text, "xmlns")))
         return refuse_name(parser, text, "declares a namespace", "use <namespace> for that");
-    *name = (RtName){.name = text, .local = colon ? colon + 1 : text};
     if (g_str_equal(prefix, "xml"))
         name->uri = (const char *)XML_XML_NAMESPACE;
     else if (colon || !of_attribute)
