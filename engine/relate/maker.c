@@ -113,7 +113,8 @@ static bool compute(RtMaker *maker, const RtColumn *column, const RtRow *row, Rt
     if (result.is_float && (rt_type_is_number(column->rules.type) || column->rules.summed))
         return rt_fail(error, RT_ERROR_JOB,
                        "sql gave the floating-point number %s, which is not exact; use "
-                       "decimal_add, decimal_sub and decimal_mul, and round with scale and round",
+                       "decimal_add, decimal_sub and decimal_mul, then scale and round; or "
+                       "printf('%%.2f', …) for a quotient",
                        result.text.text);
     if (result.is_float)
         warn_if_inexact(maker, column, row, result.text);
