@@ -59,9 +59,9 @@ void rt_appending_free(RtAppending *appending)
 
 static bool holds_at(int fd, off_t offset, const GString *bytes)
 {
-    g_autofree char *found = g_malloc(bytes->len + 1);
-    return offset >= 0 && pread(fd, found, bytes->len, offset) == (ssize_t)bytes->len &&
-           memcmp(found, bytes->str, bytes->len) == 0;
+    g_autoptr(GString) found = g_string_set_size(g_string_new(NULL), bytes->len);
+    return offset >= 0 && pread(fd, found->str, found->len, offset) == (ssize_t)found->len &&
+           g_string_equal(found, bytes);
 }
 
 static bool starts_with_header(const RtJob *job, int fd, const RtOthers *others)
