@@ -178,7 +178,8 @@ static void load_columns(RtLoader *loader, RtInput *input, const xmlNode *elemen
     if (input->read->len == 0 && !rt_input_has_names(input) && input->format != RT_FORMAT_WHOLE)
         rt_load_fail(loader, input->line, "this input reads no column; declare each as a <column>");
     /* A job that runs backwards reads the documents of any of its roots. */
-    if (input->format == RT_FORMAT_XML && !loader->is_reversed)
+    input->is_reversed = loader->is_reversed;
+    if (input->format == RT_FORMAT_XML && !input->is_reversed)
         check_xml_paths(loader, input);
     rt_link_record_kinds(loader, input, element);
 }

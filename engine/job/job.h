@@ -189,6 +189,7 @@ struct RtInput {
     bool width_in_bytes;
     GPtrArray *kinds; /* RtRecordKind; empty if all rows are alike */
     bool qualified;   /* whole files */
+    bool is_reversed; /* XML that these very paths wrote */
 
     RtSql *where;          /* or NULL */
     const RtInput *parent; /* NULL for the first input only; it stands before its children */

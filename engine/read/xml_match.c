@@ -206,6 +206,17 @@ static bool values_fit(RtXmlMatcher *self)
     return true;
 }
 
+/* Paths write `phone` and `phone[@type="home"]` as two elements, so they read back as two. */
+static bool has_closer_namesake(const RtXmlNode *node, const RtXmlTag *tag)
+{
+    const RtXmlNode *other = rt_xml_first_namesake(node->parent, tag->name.local);
+    for (; other; other = other->namesake)
+        if (other->fixed && other->fixed->len > node->fixed->len &&
+            other->name.uri == tag->name.uri && has_fixed_attributes(tag, other->fixed))
+            return true;
+    return false;
+}
+
 static void find_matches(RtXmlMatcher *self, Element *element, const RtXmlTag *tag, uint64_t line)
 {
     const Element *parent = element - 1;
@@ -214,6 +225,8 @@ static void find_matches(RtXmlMatcher *self, Element *element, const RtXmlTag *t
         for (; node; node = node->namesake) {
             if (!node->fixed || !is_in_namespace(node, tag->name.uri, line) ||
                 !has_fixed_attributes(tag, node->fixed))
+                continue;
+            if (self->rows->input->is_reversed && has_closer_namesake(node, tag))
                 continue;
             /* Of several roots that fit, one is read: each has levels of its own. */
             if (node->begins_level && element->level)
