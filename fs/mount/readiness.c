@@ -31,15 +31,20 @@ static Tick marked_at(const Daemon *daemon, const File *file)
                : 0;
 }
 
-/* When a file became fit to be one of several; or 0. One whose last run published nothing has still
- * been written since the last that did. */
+static bool has_gone_out(const History *history)
+{
+    return history->outcome == OUTCOME_DONE || history->outcome == OUTCOME_DUPLICATE;
+}
+
+/* When a file became fit to be one of several; or 0. After a run that failed or was empty, its rows
+ * are still to go out. */
 static Tick member_ready_at(const Daemon *daemon, const File *file)
 {
     if (file->note->phase != PHASE_CLOSED || file->work)
         return 0;
     if (file_is_pending(file))
         return marked_at(daemon, file);
-    return file->history->outcome == OUTCOME_DONE ? 0 : file->history->change;
+    return has_gone_out(file->history) ? 0 : file->history->change;
 }
 
 static File *find_member(const Daemon *daemon, File *file, int input)

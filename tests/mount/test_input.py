@@ -325,6 +325,19 @@ def test_new_orders_never_pair_with_old_lines(mount):
     assert b"pen" not in m.documents()["orders.xml"]
 
 
+def test_new_orders_never_pair_with_the_lines_of_a_duplicate(mount):
+    m = mount(JOINED.replace("<output>", '<output previous="keep">'))
+    for _ in range(2):
+        m.put("orders.csv", csv(1))
+        m.put("lines.csv", "ID,ITEM\n1,pen\n")
+    assert m.state("lines.csv") == "duplicate"
+    m.put("orders.csv", csv(1, 2))
+    assert (m.state("orders.csv"), delivered(m)) == ("waiting", [1])
+    m.put("lines.csv", "ID,ITEM\n1,pen\n2,ink\n")
+    assert delivered(m) == [1, 2]
+    assert sum(b"ink" in document for document in m.documents().values()) == 1
+
+
 def test_a_failed_run_needs_only_its_bad_input_again(mount):
     m = mount(JOINED)
     m.put("orders.csv", csv(1))
