@@ -52,7 +52,7 @@ static inline RtCell rt_trim_spaces(RtCell cell)
 
 static inline bool rt_same_bytes(RtCell a, RtCell b)
 {
-    return a.size == b.size && memcmp(a.text, b.text, a.size) == 0;
+    return a.size == b.size && (a.size == 0 || memcmp(a.text, b.text, a.size) == 0);
 }
 
 static inline bool rt_starts_with(RtCell text, RtCell start)
