@@ -312,7 +312,8 @@ earlier one. *on-error* and *group* go on the first, and hold for all.
 	value. A row that joins no parent is bad.
 
 *required* = false | true
-	A parent that finds no row here is bad too.
+	A parent that finds no row here is bad too. Set it where an order must never
+	go out without its lines.
 
 *file*
 	Makes the input a look-up table, read from this file by every run. Its rows
@@ -467,7 +468,9 @@ A fixed-width field has:
 	The marks that columns with a number type are written with.
 
 *append* = false | true
-	*convert -o* adds to a file that is there already.
+	*convert -o* adds to a file that is there already, which must end in the job's
+	*newline*. Where the columns come from the input's header, the file's header
+	must match them. With no header nothing can be compared, so name the fields.
 
 *flush-rows*
 	On standard output, pass the rows on after this many.

@@ -139,7 +139,8 @@ the call.
 	Make all the inputs one run. The column \_input is each row's file name.
 
 *--reverse*
-	Run a CSV-to-XML path job backwards: read XML, and write CSV.
+	Run a CSV-to-XML path job backwards: read XML, and write CSV. Where several
+	steps fit an element, the one with the most fixed attributes reads it.
 
 *-q*, *--quiet*
 	When standard error is a terminal, work that takes over a second shows a
