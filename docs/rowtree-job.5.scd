@@ -501,8 +501,11 @@ that holds its columns. A line starts with its kind's *tag*.
 
 A kind with *row*="true" makes rows, and the values of other kinds carry down to
 them. A record with no row after it makes a row of its own, if the output takes
-any of its values. A column with *equals*, which is {count()} or
-{sum(_COLUMN_)}, is a control total. If it is missing or wrong, the run fails.
+any of its values. A template's {count()} counts that row too; to count details
+alone, sum a column with sql="PRICE IS NOT NULL".
+
+A column with *equals*, which is {count()} or {sum(_COLUMN_)}, is a control
+total over the details. If it is missing or wrong, the run fails.
 
 ## XML input
 
