@@ -262,13 +262,16 @@ Inbox *inbox_open(const InboxSettings *settings, GError **error)
     Ledger *ledger = ledger_open(settings->ledger, error);
     if (!ledger)
         return NULL;
-    g_autoptr(Inbox) inbox = g_new0(Inbox, 1);
+    Inbox *inbox = g_new0(Inbox, 1);
     inbox->settings = settings;
     inbox->ledger = ledger;
     inbox->reported =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     inbox->staged = g_strdup_printf("%s/.rowtree-pull-%s", settings->folder, ledger_token(ledger));
-    return recover(inbox, error) ? g_steal_pointer(&inbox) : NULL;
+    if (recover(inbox, error))
+        return inbox;
+    inbox_close(inbox);
+    return NULL;
 }
 
 void inbox_close(Inbox *inbox)
