@@ -12,6 +12,7 @@ engine_sources += files(
   'spool.c',
   'sql_functions.c',
   'sql_text.c',
+  'sync_behind.c',
   'thread.c',
   'write_behind.c',
   'xml.c',

@@ -1,10 +1,10 @@
 #include "base/write_behind.h"
 
 #include "base/file.h"
+#include "base/sync_behind.h"
 #include "base/thread.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 enum {
     BUFFER_SIZE = 256 * 1024,
@@ -21,6 +21,7 @@ struct RtWriteBehind {
     size_t used; /* of the caller's buffer */
     bool has_thread;
     pthread_t thread;
+    RtSyncBehind sync; /* belongs to whoever writes */
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
@@ -41,13 +42,12 @@ RtWriteBehind *rt_write_behind_new(int fd, bool will_sync)
 }
 
 /* Returns an errno, or 0. */
-static int write_buffer(const RtWriteBehind *behind, size_t number, size_t size)
+static int write_buffer(RtWriteBehind *behind, size_t number, size_t size)
 {
     if (!rt_write_all(behind->fd, behind->buffers[number % BUFFER_COUNT], size))
         return errno;
-    /* Only a hint: the sync that follows reports what went wrong. */
     if (behind->will_sync && size == BUFFER_SIZE && (number + 1) % BUFFERS_PER_WRITEBACK == 0)
-        sync_file_range(behind->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+        rt_sync_behind_nudge(&behind->sync, behind->fd);
     return 0;
 }
 
@@ -91,6 +91,8 @@ static bool hand_over(RtWriteBehind *behind, size_t more, size_t at_most)
 static bool write_here(RtWriteBehind *behind, size_t size)
 {
     int failure = write_buffer(behind, behind->filled, size);
+    if (failure == 0)
+        failure = rt_sync_behind_wait(&behind->sync);
     pthread_mutex_lock(&behind->lock);
     behind->failure = failure;
     pthread_mutex_unlock(&behind->lock);
@@ -149,6 +151,7 @@ void rt_write_behind_free(RtWriteBehind *behind)
         pthread_mutex_unlock(&behind->lock);
         pthread_join(behind->thread, NULL);
     }
+    rt_sync_behind_wait(&behind->sync);
     pthread_cond_destroy(&behind->changed);
     pthread_mutex_destroy(&behind->lock);
     for (size_t i = 0; i < BUFFER_COUNT; i++)

@@ -10,7 +10,7 @@
 typedef struct RtWriteBehind RtWriteBehind;
 
 /* Writes at the descriptor's position, and never closes it. With `will_sync`, the bytes are also
- * sent on their way to the disk, so that a later sync has little left to wait for. */
+ * synced as they come, so that a later sync has little left to wait for. */
 RtWriteBehind *rt_write_behind_new(int fd, bool will_sync);
 /* Drops what has not been written yet. */
 void rt_write_behind_free(RtWriteBehind *behind);

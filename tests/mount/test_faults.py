@@ -64,6 +64,23 @@ def test_a_fault_at_every_write_sync_and_rename(mount, work, previous, fault):
     assert set(books.batches[-1]) <= books.confirmed
 
 
+def test_no_fault_is_overlooked_in_a_document_that_is_synced_as_it_grows(mount):
+    m = mount(job(), start=False)
+    plan = start_with_faults(m, m.store / "bodies")
+    content = HEADER + "".join(f"{n},{'x' * 50_000}\n" for n in range(100))
+    for n in itertools.count(1):
+        plan[1], plan[0] = n, FAIL_ONCE
+        with contextlib.suppress(OSError):
+            m.put(f"{n}.csv", content)
+        state = m.state(f"{n}.csv")
+        if plan[1] > 0:
+            break
+        assert (n, state, m.documents()) == (n, "failed", {})
+        (m.input / f"{n}.csv").unlink()
+    assert n > 20, "the faults did not reach the document"
+    assert published(m) == {f"{n}.xml": list(range(100))}
+
+
 @contextlib.contextmanager
 def disk(m, *words):
     """Gives the store a filesystem of its own."""
