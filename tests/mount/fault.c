@@ -16,7 +16,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE, STALL };
+enum { HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE, STALL, FAIL_ONE_SYNC };
 
 typedef struct {
     atomic_int fault;
@@ -43,7 +43,7 @@ static bool is_watched(const char *path)
 
 static bool breaks_at(const char *path)
 {
-    if (!plan || plan->fault == HARMLESS || plan->fault == STALL || !is_watched(path))
+    if (!plan || plan->fault == HARMLESS || plan->fault >= STALL || !is_watched(path))
         return false;
     int left = atomic_fetch_sub(&plan->calls_left, 1);
     if (left == 1 && plan->fault == DIE)
@@ -72,6 +72,8 @@ static bool sync_breaks_on(int fd)
 {
     while (plan && plan->fault == STALL && is_watched(path_of(fd).text))
         usleep(1000);
+    if (plan && plan->fault == FAIL_ONE_SYNC && is_watched(path_of(fd).text))
+        return atomic_fetch_sub(&plan->calls_left, 1) == 1;
     return breaks_on(fd);
 }
 

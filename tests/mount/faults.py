@@ -6,7 +6,7 @@ import os
 
 from harness import BUILD, write
 
-HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE, STALL = range(5)
+HARMLESS, FAIL_ONCE, FAIL_FROM_THEN_ON, DIE, STALL, FAIL_ONE_SYNC = range(6)
 
 
 def start_with_faults(m, below):

@@ -10,7 +10,15 @@ import pytest
 
 from harness import need_program, run, skip, tree, write
 from mount.books import Books
-from mount.faults import DIE, FAIL_FROM_THEN_ON, FAIL_ONCE, HARMLESS, slow_run, start_with_faults
+from mount.faults import (
+    DIE,
+    FAIL_FROM_THEN_ON,
+    FAIL_ONCE,
+    FAIL_ONE_SYNC,
+    HARMLESS,
+    slow_run,
+    start_with_faults,
+)
 from mount.kept_store import query
 from mount.ledger import (
     HEADER,
@@ -64,21 +72,16 @@ def test_a_fault_at_every_write_sync_and_rename(mount, work, previous, fault):
     assert set(books.batches[-1]) <= books.confirmed
 
 
-def test_no_fault_is_overlooked_in_a_document_that_is_synced_as_it_grows(mount):
+def test_an_early_sync_that_fails_is_not_made_good_by_the_last(mount):
     m = mount(job(), start=False)
     plan = start_with_faults(m, m.store / "bodies")
     content = HEADER + "".join(f"{n},{'x' * 50_000}\n" for n in range(100))
-    for n in itertools.count(1):
-        plan[1], plan[0] = n, FAIL_ONCE
-        with contextlib.suppress(OSError):
-            m.put(f"{n}.csv", content)
-        state = m.state(f"{n}.csv")
-        if plan[1] > 0:
-            break
-        assert (n, state, m.documents()) == (n, "failed", {})
-        (m.input / f"{n}.csv").unlink()
-    assert n > 20, "the faults did not reach the document"
-    assert published(m) == {f"{n}.xml": list(range(100))}
+    plan[1], plan[0] = 1, FAIL_ONE_SYNC
+    with contextlib.suppress(OSError):
+        m.put("a.csv", content)
+    assert (m.state("a.csv"), m.documents()) == ("failed", {})
+    m.put("a.csv", content)
+    assert published(m) == {"a.xml": list(range(100))}
 
 
 @contextlib.contextmanager
