@@ -70,7 +70,7 @@ def schema(bench: Bench) -> None:
         "together": convert("$JOBS/schema.xml", "in.csv"),
         "apart": f"{convert(ORDERS, 'in.csv')}; {xmllint}",
     }
-    best = bench.race(contenders, rounds=2)
+    best = bench.race(contenders)
     bench.require_same("apart.out", "together.out")
     bench.note("With a schema: speed over convert and xmllint's", best["apart"] / best["together"])
 
@@ -89,8 +89,8 @@ def formats(bench: Bench) -> None:
     bench.note("XML to CSV: speed over Python's iterparse", best["python"] / best["reverse"])
 
 
-def note_growth(bench: Bench, label: str, job: str, rounds: int) -> None:
-    best = bench.race({n: convert(job, f"{n}.csv", peak=n) for n in ("small", "large")}, rounds)
+def note_growth(bench: Bench, label: str, job: str) -> None:
+    best = bench.race({n: convert(job, f"{n}.csv", peak=n) for n in ("small", "large")})
     bench.note(f"{label}: time for ten times the rows", best["large"] / best["small"])
     bench.note(f"{label}: peak memory", bench.peak_mib("small"), "MiB")
     bench.note(f"{label}: peak memory for ten times the rows", bench.peak_mib("large"), "MiB")
@@ -99,7 +99,7 @@ def note_growth(bench: Bench, label: str, job: str, rounds: int) -> None:
 def growth(bench: Bench) -> None:
     inputs.orders(bench.work / "small.csv", bench.rows // 2)
     inputs.orders(bench.work / "large.csv", bench.rows * 5)
-    note_growth(bench, "The plain job", ORDERS, bench.rounds)
+    note_growth(bench, "The plain job", ORDERS)
 
 
 def shuffled_growth(bench: Bench) -> None:
@@ -108,4 +108,4 @@ def shuffled_growth(bench: Bench) -> None:
     job = (JOBS / "totals.xml").read_text().replace('group="adjacent"', 'group="anywhere"')
     job = job.replace("<output>", f'<output schema="{JOBS}/orders.xsd">')
     (bench.work / "job.xml").write_text(job)
-    note_growth(bench, "Shuffled, with totals and a schema", "job.xml", 2)
+    note_growth(bench, "Shuffled, with totals and a schema", "job.xml")
