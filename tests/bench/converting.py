@@ -89,9 +89,11 @@ def formats(bench: Bench) -> None:
     bench.note("XML to CSV: speed over Python's iterparse", best["python"] / best["reverse"])
 
 
-def note_growth(bench: Bench, label: str, job: str) -> None:
-    best = bench.race({n: convert(job, f"{n}.csv", peak=n) for n in ("small", "large")})
-    bench.note(f"{label}: time for ten times the rows", best["large"] / best["small"])
+def note_growth(bench: Bench, label: str, job: str, rounds: int) -> None:
+    """The small input runs ten times on end: alone, it could slip between two spells of noise."""
+    small, large = (convert(job, f"{name}.csv", peak=name) for name in ("small", "large"))
+    best = bench.race({"small": "; ".join([small] * 10), "large": large}, rounds)
+    bench.note(f"{label}: time for ten times the rows", best["large"] / (best["small"] / 10))
     bench.note(f"{label}: peak memory", bench.peak_mib("small"), "MiB")
     bench.note(f"{label}: peak memory for ten times the rows", bench.peak_mib("large"), "MiB")
 
@@ -99,7 +101,7 @@ def note_growth(bench: Bench, label: str, job: str) -> None:
 def growth(bench: Bench) -> None:
     inputs.orders(bench.work / "small.csv", bench.rows // 2)
     inputs.orders(bench.work / "large.csv", bench.rows * 5)
-    note_growth(bench, "The plain job", ORDERS)
+    note_growth(bench, "The plain job", ORDERS, bench.rounds)
 
 
 def shuffled_growth(bench: Bench) -> None:
@@ -108,4 +110,4 @@ def shuffled_growth(bench: Bench) -> None:
     job = (JOBS / "totals.xml").read_text().replace('group="adjacent"', 'group="anywhere"')
     job = job.replace("<output>", f'<output schema="{JOBS}/orders.xsd">')
     (bench.work / "job.xml").write_text(job)
-    note_growth(bench, "Shuffled, with totals and a schema", "job.xml")
+    note_growth(bench, "Shuffled, with totals and a schema", "job.xml", 2)
