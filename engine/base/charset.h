@@ -5,6 +5,8 @@
 #include <iconv.h>
 #include <stdbool.h>
 
+#define RT_BYTE_ORDER_MARK "\xEF\xBB\xBF" /* in UTF-8 */
+
 /* iconv's name for an IANA name or for "locale"; NULL if it has none. The result is never freed. */
 const char *rt_charset_find(const char *name);
 bool rt_charset_is_utf8(const char *charset);

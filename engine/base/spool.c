@@ -13,7 +13,6 @@ struct RtSpool {
     const char *folder;
     int fd;
     RtWriteBehind *behind; /* NULL until the file is needed */
-    bool is_flushed;
     uint64_t on_disk;
     GString *recent; /* what follows the bytes on disk */
 };
@@ -31,7 +30,6 @@ static bool store(RtSpool *spool, const void *bytes, size_t size, GError **error
             return cannot("write", spool, error);
         spool->behind = rt_write_behind_new(spool->fd, false);
     }
-    spool->is_flushed = false;
     if (!rt_write_behind_write(spool->behind, bytes, size))
         return cannot("write", spool, error);
     spool->on_disk += size;
@@ -59,11 +57,8 @@ uint64_t rt_spool_size(const RtSpool *spool)
 bool rt_spool_read(RtSpool *spool, uint64_t offset, void *bytes, size_t size, GError **error)
 {
     size_t stored = offset < spool->on_disk ? MIN(size, spool->on_disk - offset) : 0;
-    if (stored > 0 && !spool->is_flushed) {
-        if (!rt_write_behind_flush(spool->behind))
-            return cannot("write", spool, error);
-        spool->is_flushed = true;
-    }
+    if (stored > 0 && !rt_write_behind_flush(spool->behind))
+        return cannot("write", spool, error);
     if (!rt_pread_all(spool->fd, bytes, stored, (off_t)offset))
         return cannot("read", spool, error);
     if (stored < size)

@@ -155,10 +155,13 @@ static Table *best_table(const GString *text)
     Table *best = NULL;
     for (const char *separator = RT_LIKELY_SEPARATORS; *separator; separator++) {
         Table *table = parse_table(text, *separator);
-        Table *worse = best && score(table) <= score(best) ? table : best;
-        best = worse == table ? best : table;
-        if (worse)
-            table_free(worse);
+        if (best && score(table) <= score(best)) {
+            table_free(table);
+            continue;
+        }
+        if (best)
+            table_free(best);
+        best = table;
     }
     return best;
 }

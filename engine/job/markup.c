@@ -1,4 +1,5 @@
 /* Markup that a job gives as it is: the prolog, and chunks. */
+#include "base/charset.h"
 #include "base/xml.h"
 #include "job/builder.h"
 
@@ -44,8 +45,8 @@ const char *rt_load_doctype(RtLoader *loader)
 /* Editors add a byte-order mark, a declaration and a last line end, which are not content. */
 static char *bare_markup(char *text)
 {
-    if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
-        text += strlen("\xEF\xBB\xBF");
+    if (g_str_has_prefix(text, RT_BYTE_ORDER_MARK))
+        text += strlen(RT_BYTE_ORDER_MARK);
     char *end = g_str_has_prefix(text, "<?xml ") ? strstr(text, "?>") : NULL;
     return g_strstrip(end ? end + strlen("?>") : text);
 }

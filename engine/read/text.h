@@ -1,6 +1,7 @@
 /* An input's bytes as UTF-8, and the checks on that text. */
 #pragma once
 
+#include "base/charset.h"
 #include "job/stage.h"
 
 /* Takes the next text, cut anywhere. False stops the decoder. */
@@ -17,7 +18,6 @@ bool rt_decoder_feed(RtDecoder *decoder, const char *bytes, size_t size);
 bool rt_decoder_flush(RtDecoder *decoder);
 void rt_decoder_free(RtDecoder *decoder);
 
-#define RT_BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define RT_DOS_END "\x1A" /* Ctrl-Z, after a file's last line */
 
 typedef enum {

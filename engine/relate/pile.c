@@ -192,14 +192,16 @@ static bool start_sort(RtPile *pile, GError **error)
 
 static bool read_sorted(RtPile *pile, GError **error)
 {
-    if (!pile->sorted && !start_sort(pile, error))
+    bool is_first = !pile->sorted;
+    if (is_first && !start_sort(pile, error))
         return false;
     int code = sqlite3_step(pile->sorted);
     if (pile->failure) {
         g_propagate_error(error, g_steal_pointer(&pile->failure));
         return false;
     }
-    rt_spool_reset(pile->spool); /* the first step has read it all; the writer may need the room */
+    if (is_first)
+        rt_spool_reset(pile->spool); /* that step has read it all; the writer may need the room */
     const char *bytes = code == SQLITE_ROW ? sqlite3_column_blob(pile->sorted, 0) : NULL;
     pile->item = RT_NULL;
     if (!bytes)

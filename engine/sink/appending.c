@@ -1,9 +1,9 @@
 #include "sink/appending.h"
 
+#include "base/charset.h"
+#include "base/file.h"
 #include "write/encode.h"
 #include "write/field.h"
-
-#include <unistd.h>
 
 struct RtAppending {
     const RtJob *job;
@@ -60,13 +60,12 @@ void rt_appending_free(RtAppending *appending)
 static bool holds_at(int fd, off_t offset, const GString *bytes)
 {
     g_autoptr(GString) found = g_string_set_size(g_string_new(NULL), bytes->len);
-    return offset >= 0 && pread(fd, found->str, found->len, offset) == (ssize_t)found->len &&
+    return offset >= 0 && rt_pread_all(fd, found->str, found->len, offset) &&
            g_string_equal(found, bytes);
 }
 
 static bool starts_with_header(const RtJob *job, int fd, const RtOthers *others)
 {
-    static const char utf8_mark[] = "\xEF\xBB\xBF";
     RtFlat flat;
     rt_flat_init(&flat, job);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -74,7 +73,7 @@ static bool starts_with_header(const RtJob *job, int fd, const RtOthers *others)
     rt_flat_clear(&flat);
 
     g_autoptr(GString) header = encode(&job->output, (RtCell){text->str, text->len}, false);
-    return holds_at(fd, 0, header) || holds_at(fd, 0, g_string_prepend(header, utf8_mark));
+    return holds_at(fd, 0, header) || holds_at(fd, 0, g_string_prepend(header, RT_BYTE_ORDER_MARK));
 }
 
 /* Notes the columns too. */
