@@ -470,7 +470,8 @@ A fixed-width field has:
 *append* = false | true
 	*convert -o* adds to a file that is there already, which must end in the job's
 	*newline*. Where the columns come from the input's header, the file's header
-	must match them. With no header nothing can be compared, so name the fields.
+	must match them. With no header only the inputs of one call are compared, so
+	name the fields.
 
 *flush-rows*
 	On standard output, pass the rows on after this many.
