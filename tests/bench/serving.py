@@ -100,7 +100,8 @@ def refusing(bench: Bench) -> None:
     good = (bench.work / "good.csv").read_bytes()
     (bench.work / "bad.csv").write_bytes(good[: good.index(b"\n") + 1] + b'"' + b"x\n" * (9 << 20))
     with mounted(bench, "orders.xml"):
-        send = "rm -f mnt/input/*; cp {0}.csv mnt/input 2> /dev/null; grep {1} mnt/status.csv"
+        send = "rm -f mnt/input/*; cp {0}.csv mnt/input 2> /dev/null || :; "
+        send += "grep {1} mnt/status.csv"
         best = bench.race(
             {"good": send.format("good", "done"), "bad": send.format("bad", "failed")}
         )

@@ -7,7 +7,7 @@ import pytest
 from harness import PROJECT, ROWTREE, need_fuse, need_program, run
 
 PARTS = "peers payments invoices guises shuffled schema formats growth shuffled_growth"
-MOUNT_PARTS = "copying mounted_payments appending each_row many_documents"
+MOUNT_PARTS = "copying mounted_payments appending each_row refusing many_documents"
 
 
 @pytest.mark.parametrize("parts", [PARTS, MOUNT_PARTS], ids=["convert", "mount"])
