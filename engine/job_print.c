@@ -90,9 +90,8 @@ static void append_columns(GString *out, const GPtrArray *columns, const RtInput
 static void append_piece(GString *out, const RtPiece *piece, const RtScope *scope)
 {
     static const char *const words[] = {
-        [RT_PIECE_ID] = "{id()}",
-        [RT_PIECE_INPUT] = "{input()}",
-        [RT_PIECE_POSITION] = "{position()}",
+        [RT_PIECE_ID] = "{id()}",       [RT_PIECE_SEQUENCE] = "{sequence()}",
+        [RT_PIECE_INPUT] = "{input()}", [RT_PIECE_POSITION] = "{position()}",
         [RT_PIECE_INPUT_STEM] = "%f",
     };
     if (piece->kind == RT_PIECE_TEXT) {
@@ -414,6 +413,21 @@ static void print_formulas(Printer *printer)
     }
 }
 
+static void print_outbox(GString *out, const RtJob *job)
+{
+    if (job->info.keeps_previous && !job->once)
+        g_string_append(out,
+                        "\nThis outbox knows files, not rows. It sends a row again if that comes "
+                        "in a copy, under a new\nname, in a mended file or in an overlapping "
+                        "export. Name the rows' key in once=\"…\".\n");
+    for (guint i = 0; job->once && i < job->once->operands->len; i++) {
+        const char *name = g_array_index(job->once->operands, RtOperand, i).column->name;
+        g_autofree char *shown = rt_printable(name, strlen(name));
+        g_string_append_printf(out, "%s%s%s", i > 0 ? " + " : "\nonce for each ", shown,
+                               i + 1 < job->once->operands->len ? "" : "\n");
+    }
+}
+
 char *rt_job_draw(const RtJob *job)
 {
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(free_string);
@@ -430,6 +444,7 @@ char *rt_job_draw(const RtJob *job)
     printer.job = job->index;
     if (job->index)
         print_documents(&printer, "index ");
+    print_outbox(printer.out, job);
     return g_string_free(printer.out, FALSE);
 }
 

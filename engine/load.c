@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "formats.h"
 #include "job/column_names.h"
+#include "job/once.h"
 #include "plan/total_names.h"
 #include "plan/totals.h"
 #include "relate/table_cache.h"
@@ -55,7 +56,7 @@ static bool is_restartable(const RtJob *job)
 {
     const RtInput *input = job->inputs->pdata[0];
     return job->inputs->len == 1 && input->info.grows && input->record_types->len == 0 &&
-           !job->index;
+           !job->index && !job->info.has_long_units;
 }
 
 static bool is_resumable(const RtJob *job)
@@ -274,11 +275,14 @@ static void load_elements(RtLoader *loader, const xmlNode *root)
     const xmlNode *index = rt_only_child(loader, loader->output, "index");
     rt_load_style(loader);
     rt_load_inputs(loader, root);
+    if (!rt_load_failed(loader))
+        rt_load_once(loader);
     load_output(loader, loader->output);
     if (index && !rt_load_failed(loader))
         load_index(loader, index);
     if (rt_load_failed(loader))
         return;
+    rt_complete_once(loader);
     loader->job->info.restartable = is_restartable(loader->job);
     loader->job->info.resumable = is_resumable(loader->job);
 }

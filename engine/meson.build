@@ -18,6 +18,7 @@ engine_sources = files(
   'index.c',
   'job_print.c',
   'load.c',
+  'once.c',
   'partition.c',
   'partition_keys.c',
   'partition_run.c',

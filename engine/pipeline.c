@@ -4,6 +4,7 @@
 #include "output/rehearsal.h"
 #include "output/splitter.h"
 #include "relate/relate.h"
+#include "relate/units.h"
 #include "run/writer.h"
 
 static void free_stage(void *data)
@@ -35,6 +36,10 @@ void rt_pipeline_init(RtPipeline *pipeline, RtReporter *reporter)
         if (rehearsal)
             g_ptr_array_add(pipeline->stages, rehearsal);
         prepend(pipeline, rt_sorter_new(reporter, rehearsal, pipeline->first));
+    }
+    if (job->once) {
+        reporter->units = rt_units_new(reporter, pipeline->first);
+        prepend(pipeline, rt_units_stage(reporter->units));
     }
     if (job->inputs->len > 1)
         prepend(pipeline, rt_join_new(reporter, pipeline->check, pipeline->first));

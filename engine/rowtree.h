@@ -53,6 +53,12 @@ typedef struct {
     bool escapes_formulas;
     bool resumable;   /* its runs may pause */
     bool restartable; /* they may too, but go on only with new records */
+
+    /* A job with either of these two runs only with a store. */
+    const char *once; /* how its key is made, a line for each column; or NULL */
+    bool uses_sequence;
+    bool has_long_units; /* several rows can share a key */
+    uint64_t sequence_from;
 } RtJobInfo;
 
 /* `params` holds "NAME=VALUE" strings and ends with NULL. It may be NULL itself. */
@@ -100,7 +106,8 @@ typedef struct {
     const char *reason;
     const char *row; /* its text as it stood, as valid UTF-8; not terminated */
     size_t row_size;
-    const char *message; /* position and reason in one line, for people */
+    const char *message;          /* position and reason in one line, for people */
+    size_t cell_start, cell_size; /* where the column's text stands in `row`; size 0 if unknown */
 } RtReject;
 
 /* `cells` follows record_columns, with each document's final name below the output. */
@@ -165,6 +172,7 @@ typedef struct {
      * 100 of them, so this may be set while calls still return true. */
     const GError *error;
     const char *const *warnings;
+    uint64_t repeated; /* left out by `once`, since they have gone out before */
 } RtReport;
 
 /* How much memory all the runs of this process may hold rows and keys in, together: 128 MiB unless

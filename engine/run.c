@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "format/rows.h"
 #include "index.h"
+#include "once.h"
 #include "pipeline.h"
 #include "relate/relate.h"
 #include "relate/table_cache.h"
@@ -62,8 +63,29 @@ RtRun *rt_run_new(RtJob *job, RtSink *sink, const char *scratch_folder)
     rt_reporter_init(&run->reporter, job, sink, scratch_folder);
     for (guint i = 0; i < job->inputs->len; i++)
         sha256_init(&run->sources[i].digest);
-    rt_pipeline_init(&run->pipeline, &run->reporter);
+    if (!rt_job_needs_outbox(&job->info))
+        rt_pipeline_init(&run->pipeline, &run->reporter);
     return run;
+}
+
+void rt_run_use_outbox(RtRun *run, RtOutbox *outbox)
+{
+    if (!rt_job_needs_outbox(&run->job->info))
+        return;
+    run->reporter.outbox = outbox;
+    rt_pipeline_init(&run->pipeline, &run->reporter);
+}
+
+static bool has_its_outbox(RtRun *run)
+{
+    if (run->reporter.outbox || !rt_job_needs_outbox(&run->job->info))
+        return true;
+    GError *error = NULL;
+    rt_fail_at(&error, RT_ERROR_JOB, run->job->path, 0,
+               "%s needs a store to remember what has gone out; mount the job, or give convert "
+               "--store DIR",
+               run->job->once ? "once" : "{sequence()}");
+    return rt_stop(&run->reporter, error);
 }
 
 void rt_run_free(RtRun *run)
@@ -92,7 +114,7 @@ static bool close_file(RtRun *run)
 /* The names outlive the run. */
 static bool open_file(RtRun *run, size_t input, const char *name, const char *path)
 {
-    if (!close_file(run))
+    if (!close_file(run) || !has_its_outbox(run))
         return false;
     if (input == 0 && !run->reporter.input_name)
         run->reporter.input_name = name;
@@ -230,10 +252,19 @@ static bool complete_inputs(RtRun *run)
     return true;
 }
 
+static bool finish_pipeline(RtRun *run)
+{
+    RtOutbox *outbox = run->reporter.outbox;
+    GError *error = NULL;
+    if (outbox && !outbox->begin(outbox, &error))
+        return rt_stop(&run->reporter, error);
+    return run->pipeline.first->finish(run->pipeline.first);
+}
+
 bool rt_run_finish(RtRun *run)
 {
     RtReporter *reporter = &run->reporter;
-    if (!close_file(run))
+    if (!close_file(run) || !has_its_outbox(run))
         return false;
     reporter->skipping = false;
     if (!complete_inputs(run))
@@ -241,7 +272,7 @@ bool rt_run_finish(RtRun *run)
     /* After a bad row, only a join can still find more without writing everything. */
     if (rt_documents_are_short(reporter) && run->job->inputs->len == 1)
         return false;
-    if (!run->pipeline.first->finish(run->pipeline.first) || reporter->report.error)
+    if (!finish_pipeline(run) || reporter->report.error)
         return false;
     return !run->job->index || rt_write_index(reporter);
 }
@@ -257,7 +288,7 @@ bool rt_run_pause(RtRun *run)
         return rt_records_pause(run->pipeline.records) && !reporter->report.error;
     /* Only the reader is kept, with its header and its count of lines. */
     reporter->skipping = false;
-    bool is_done = complete_inputs(run) && run->pipeline.first->finish(run->pipeline.first);
+    bool is_done = complete_inputs(run) && finish_pipeline(run);
     rt_pipeline_clear(&run->pipeline);
     return is_done && !reporter->report.error;
 }

@@ -1,5 +1,6 @@
 #include "base/csv_text.h"
 
+#include <csv.h>
 #include <inttypes.h>
 
 static bool is_one_of(char byte, const char *set)
@@ -42,6 +43,30 @@ void rt_csv_append(GString *out, const char *text, bool escape_formulas, char en
     append_cell(out, text, text ? strlen(text) : 0, escape_formulas, end);
 }
 
+static void add_cell(void *text, size_t size, void *cells)
+{
+    const char *start = text ? text : "";
+    bool was_escaped = size && *start == '\'' && rt_csv_is_formula(start + 1, size - 1);
+    g_ptr_array_add(cells, g_strndup(start + was_escaped, size - was_escaped));
+}
+
+static int is_never_space(G_GNUC_UNUSED unsigned char byte)
+{
+    return false;
+}
+
+GPtrArray *rt_csv_split(const char *text, size_t size)
+{
+    GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_space_func(&parser, is_never_space);
+    csv_parse(&parser, text, size, add_cell, NULL, cells);
+    csv_fini(&parser, add_cell, NULL, cells);
+    csv_free(&parser);
+    return cells;
+}
+
 void rt_csv_append_reject(GString *out, const RtReject *reject)
 {
     rt_csv_append(out, reject->input, true, ',');
@@ -59,5 +84,9 @@ char *rt_status_message(const RtReport *report)
     if (report->filtered > 0)
         g_string_append_printf(text, "%swhere left out %" PRIu64 " %s", text->len > 0 ? " | " : "",
                                report->filtered, report->filtered == 1 ? "row" : "rows");
+    if (report->repeated > 0)
+        g_string_append_printf(text, "%s%" PRIu64 " repeated %s out before",
+                               text->len > 0 ? " | " : "", report->repeated,
+                               report->repeated == 1 ? "row has gone" : "rows have gone");
     return g_string_free(text, FALSE);
 }

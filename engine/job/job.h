@@ -105,10 +105,11 @@ struct RtColumn {
     RtAs as;
     RtBlank empty;
     RtBlank null;
-    bool in_content;   /* the plan writes it inside an element */
-    bool in_attribute; /* the plan writes it inside an attribute */
-    bool is_read_late; /* the stages after the values and joins read its cell */
-    bool is_output;    /* it, or a value made from it, shapes a document or names a file */
+    bool in_content;    /* the plan writes it inside an element */
+    bool in_attribute;  /* the plan writes it inside an attribute */
+    bool is_read_late;  /* the stages after the values and joins read its cell */
+    bool is_identifier; /* a key of `once` is made from it */
+    bool is_output;     /* it, or a value made from it, shapes a document or names a file */
 };
 
 /* No value can be this, which is not UTF-8. Only look-ups ever read an optional column. */
@@ -188,6 +189,7 @@ typedef enum {
     RT_PIECE_COLUMN,
     RT_PIECE_NOW, /* `text` is a strftime format, or NULL */
     RT_PIECE_ID,
+    RT_PIECE_SEQUENCE,
     RT_PIECE_INPUT,
     RT_PIECE_TOTAL,       /* only until it has become a column */
     RT_PIECE_POSITION,    /* templates only */
@@ -266,6 +268,7 @@ struct RtJob {
     /* <index>, as a job of its own. Its input's columns are named as this job's record_columns, or
      * _input. NULL if there is none. */
     RtJob *index;
+    RtSql *once; /* its operands are the key's columns; or NULL */
 
     bool rejects_rows;    /* on-error="reject" */
     bool groups_anywhere; /* group="anywhere" */
@@ -289,7 +292,8 @@ static inline bool rt_pattern_has_column(const RtOutput *output)
 /* Whether rows wait until all are read. */
 static inline bool rt_job_holds_rows(const RtJob *job)
 {
-    return job->groups_anywhere || job->sorts_instances || job->uses_id || job->inputs->len > 1;
+    return job->groups_anywhere || job->sorts_instances || job->uses_id ||
+           job->info.uses_sequence || job->inputs->len > 1;
 }
 
 /* Whether the output's columns may differ from one input file to the next. */

@@ -16,6 +16,7 @@ engine_sources += files(
   'job.c',
   'job_file.c',
   'loader.c',
+  'once.c',
   'output.c',
   'output_record.c',
   'params.c',

@@ -87,6 +87,7 @@ static RtPiece pattern_piece(RtLoader *loader, const xmlNode *element, const RtT
     else
         piece.text = rt_pool_copy(loader->pool, token->text);
     loader->job->uses_id |= token->kind == RT_PIECE_ID;
+    loader->job->info.uses_sequence |= token->kind == RT_PIECE_SEQUENCE;
     loader->job->uses_now |= token->kind == RT_PIECE_NOW;
     return piece;
 }

@@ -19,6 +19,7 @@ static const struct {
     {.name = "position", .kind = RT_PIECE_POSITION},
     {.name = "now", .kind = RT_PIECE_NOW, .argument = MAYBE},
     {.name = "id", .kind = RT_PIECE_ID},
+    {.name = "sequence", .kind = RT_PIECE_SEQUENCE},
     {.name = "input", .kind = RT_PIECE_INPUT},
 };
 
@@ -90,7 +91,7 @@ static const char *parse_placeholder(RtPool *pool, char *inside, RtToken *token)
         }
     }
     if (g_str_has_suffix(inside, "()"))
-        return "is not a function; use count, sum, min, max, position, now, id or input";
+        return "is not a function; use count, sum, min, max, position, now, id, sequence or input";
     *token = (RtToken){.kind = RT_PIECE_COLUMN, .text = rt_pool_copy(pool, inside)};
     return NULL;
 }

@@ -79,6 +79,9 @@ static void append_piece(GString *out, const RtPiece *piece, const RtReporter *r
     case RT_PIECE_INPUT:
         append_escaped(out, rt_cell_of(input), "");
         break;
+    case RT_PIECE_SEQUENCE:
+        g_string_append_printf(out, "%" G_GUINT64_FORMAT, reporter->outbox->sequence);
+        break;
     case RT_PIECE_NOW:
         rt_append_now(out, reporter, piece->text);
         break;

@@ -86,6 +86,8 @@ static bool begin_in_sink(RtOpenRecord *open_record)
 static bool end_in_sink(RtOpenRecord *open_record)
 {
     open_record->reporter->report.documents += open_record->documents->len;
+    if (open_record->reporter->job->info.uses_sequence)
+        open_record->reporter->outbox->sequence++;
     return tell_sink(open_record, open_record->reporter->sink->end);
 }
 
@@ -133,6 +135,8 @@ bool rt_open_record_begin(RtOpenRecord *open_record, const RtRow *first)
         open_record->record.input = input;
     }
     open_record->number++;
+    if (open_record->reporter->outbox)
+        open_record->target.sequence = open_record->reporter->outbox->sequence;
     if (open_record->reporter->digest)
         make_id(open_record);
     for (size_t i = 0; i < open_record->record.cell_count; i++)

@@ -4,6 +4,7 @@
 #include "output/record_rows.h"
 #include "plan/plan.h"
 #include "relate/column_eval.h"
+#include "relate/units.h"
 
 typedef enum { NO_RECORD, OPEN, PAUSED, ENDED } State;
 
@@ -82,6 +83,8 @@ static bool end_record(RtRecords *records)
         if (faults && !rt_record_rows_blame(records->rows_so_far, faults))
             return false;
     }
+    if (records->reporter->units)
+        rt_units_end_record(records->reporter->units, !is_rejected(records));
     return is_rejected(records) ? rt_record_rows_reject_rest(records->rows_so_far)
                                 : rt_open_record_end(records->open_record);
 }
@@ -109,6 +112,9 @@ static bool take_row(RtStage *stage, RtRow *row)
     if (!row->bad && !records->is_short && !records->writer->row(records->writer, row))
         return false;
     records->is_short |= row->bad && records->all_or_nothing;
+    RtUnits *units = records->reporter->units;
+    if (G_UNLIKELY(units) && (!row->bad || records->all_or_nothing) && !rt_units_place(units, row))
+        return false;
     return !records->rows_so_far || rt_record_rows_add(records->rows_so_far, row);
 }
 
@@ -167,9 +173,10 @@ RtRecords *rt_records_new(RtReporter *reporter)
     const RtJob *job = reporter->job;
     const RtPlan *plan = job->output.plan;
     /* A row that one branch has written cannot be rejected alone for what another finds. */
-    bool writes_rows_twice = rt_job_holds_rows(job) && plan->passes->len > plan->documents->len;
-    bool all_or_nothing = reporter->bad_rows_travel ||
-                          (job->rejects_rows && (job->output.schema || writes_rows_twice));
+    bool writes_rows_twice =
+        rt_job_holds_rows(job) && plan->passes->len > (job->once ? 1 : plan->documents->len);
+    bool all_or_nothing = job->rejects_rows && (plan->has_totals || job->info.has_long_units ||
+                                                job->output.schema || writes_rows_twice);
 
     RtRecords *records = g_new(RtRecords, 1);
     *records = (RtRecords){

@@ -16,6 +16,7 @@ struct RtSizeProbe {
     RtFilter *encoder;
     uint64_t mark_size; /* of the byte-order mark, which `encoder` leaves out */
     RtFilter **filters;
+    const RtOutbox *outbox; /* or NULL */
     RtTarget target;
     char id[RT_ID_SIZE + 1];
     bool is_open;
@@ -43,6 +44,7 @@ RtSizeProbe *rt_size_probe_new(RtReporter *reporter)
     RtSizeProbe *probe = g_new(RtSizeProbe, 1);
     *probe = (RtSizeProbe){
         .writer = output->format->writer_new(reporter, true),
+        .outbox = reporter->outbox,
         .counter = {{count_bytes, rt_filter_finish_nothing, NULL}, 0},
         .mark_size = size_of(output, " ", false) - size_of(output, " ", true) +
                      (output->adds_mark ? size_of(output, RT_BYTE_ORDER_MARK, true) : 0),
@@ -73,6 +75,8 @@ static bool probe_row(void *data, RtRow *row)
     if (!probe->is_open) {
         probe->is_open = true;
         probe->counter.bytes = probe->mark_size;
+        /* The record before may not have ended yet. */
+        probe->target.sequence = probe->outbox ? probe->outbox->sequence + 1 : 0;
         probe->target.input = row->origins[0].file;
         if (!probe->writer->begin(probe->writer, &probe->target, row))
             return false;

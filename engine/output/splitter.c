@@ -19,6 +19,7 @@ typedef struct {
     RtSavedRow instance_keys;
     bool has_instance; /* else any rows that wait are those that the outermost filter drops */
     uint64_t instance_rows;
+    RtSavedRow unit_keys; /* of the latest row; it has no keys unless a unit can be long */
 } Splitter;
 
 /* Sets `passed` to the limit that the waiting rows would take the record past, or to NULL. */
@@ -95,10 +96,15 @@ static bool take_row(RtStage *stage, RtRow *row)
         splitter->has_record = true;
     }
     if (rt_scope_may_take(splitter->outermost, row)) {
-        if (splitter->has_instance && !joins_instance(splitter, row) && !place_instance(splitter))
+        bool joins = splitter->has_instance && joins_instance(splitter, row);
+        bool is_same_unit = splitter->unit_keys.key_count > 0 && splitter->has_instance &&
+                            rt_saved_keys_match(&splitter->unit_keys, row);
+        if (splitter->has_instance && !joins && !is_same_unit && !place_instance(splitter))
             return false;
-        if (!splitter->has_instance)
+        if (!joins)
             rt_saved_row_set(&splitter->instance_keys, row);
+        if (splitter->unit_keys.key_count > 0 && !is_same_unit)
+            rt_saved_row_set(&splitter->unit_keys, row);
         splitter->has_instance = true;
         splitter->instance_rows += row->input == 0 && (!row->pass || row->pass->counts_from == 0);
     }
@@ -119,6 +125,7 @@ static void free_splitter(RtStage *stage)
     rt_row_queue_free(splitter->waiting);
     rt_saved_row_clear(&splitter->record_keys);
     rt_saved_row_clear(&splitter->instance_keys);
+    rt_saved_row_clear(&splitter->unit_keys);
     g_free(splitter);
 }
 
@@ -138,5 +145,9 @@ RtStage *rt_splitter_new(RtReporter *reporter, RtRecords *records)
     splitter->outermost = ((const RtScope *)document->scopes->pdata[0])->children->pdata[0];
     rt_saved_row_init(&splitter->record_keys, job, job->output.record_keys, NULL);
     rt_saved_row_init(&splitter->instance_keys, job, splitter->outermost->keys, NULL);
+    g_autoptr(GPtrArray) key = g_ptr_array_new();
+    for (guint i = 0; job->info.has_long_units && i < job->once->operands->len; i++)
+        g_ptr_array_add(key, (void *)g_array_index(job->once->operands, RtOperand, i).column);
+    rt_saved_row_init(&splitter->unit_keys, job, key, NULL);
     return &splitter->stage;
 }

@@ -65,6 +65,7 @@ static void add_piece(const RtPlace *place, GArray *pieces, const RtToken *token
         rt_load_fail(loader, place->line,
                      "nothing repeats here, so there is no position(); use it within rt:each");
     loader->job->uses_id |= token->kind == RT_PIECE_ID;
+    loader->job->info.uses_sequence |= token->kind == RT_PIECE_SEQUENCE;
     loader->job->uses_now |= token->kind == RT_PIECE_NOW;
     g_array_append_val(pieces, piece);
 }

@@ -256,6 +256,7 @@ bool rt_eval_cell(RtColumnEval *eval, const RtColumn *column, RtRow *row, GStrin
 {
     RtCell *cell = &row->cells[column->index];
     const char *read = column->source == RT_SOURCE_READ ? cell->text : NULL;
+    eval->reporter->as_read[column->index] = *cell;
     if (!make(eval, column, row, cell, buffer, error)) {
         *cell = RT_UNKNOWN;
         return false;

@@ -8,5 +8,7 @@ engine_sources += files(
   'sorter.c',
   'table_cache.c',
   'unique.c',
+  'unit_digests.c',
+  'units.c',
   'values.c',
 )

@@ -31,7 +31,8 @@ void rt_reporter_init(RtReporter *reporter, const RtJob *job, RtSink *sink,
         .sink = sink,
         .scratch_folder = g_strdup(scratch_folder ? scratch_folder : g_get_tmp_dir()),
         .warnings = g_ptr_array_new_null_terminated(1, g_free, TRUE),
-        .bad_rows_travel = job->rejects_rows && job->output.plan->has_totals,
+        .bad_rows_travel = job->rejects_rows && (job->output.plan->has_totals || job->once),
+        .as_read = g_new0(RtCell, job->columns->len + 1),
         .started = start_time(),
     };
     reporter->report.warnings = (const char *const *)reporter->warnings->pdata;
@@ -59,6 +60,7 @@ void rt_reporter_clear(RtReporter *reporter)
     g_free((char *)reporter->scratch_folder);
     g_ptr_array_unref(reporter->warnings);
     g_free(reporter->others);
+    g_free(reporter->as_read);
     g_date_time_unref(reporter->started);
     g_free(reporter->digest);
     g_clear_error((GError **)&reporter->report.error);
@@ -96,9 +98,24 @@ bool rt_stop(RtReporter *reporter, GError *error)
     return false;
 }
 
+/* The text of the column with this name, if it stands in the row as it is; else RT_NULL. */
+static RtCell find_in_row(const RtReporter *reporter, const RtRow *row, const char *name)
+{
+    const GPtrArray *read = ((const RtInput *)reporter->job->inputs->pdata[row->input])->read;
+    RtCell raw = row->origins[row->input].raw;
+    for (guint i = 0; name && row->cells && i < read->len; i++) {
+        const RtColumn *column = read->pdata[i];
+        RtCell cell = (column->is_plain ? row->cells : reporter->as_read)[column->index];
+        uintptr_t start = (uintptr_t)cell.text - (uintptr_t)raw.text;
+        if (g_str_equal(column->name, name) && start < raw.size && cell.size <= raw.size - start)
+            return cell;
+    }
+    return RT_NULL;
+}
+
 /* Lists a fault among the rejects and, if it `fails` the run, makes it the cause. */
 static bool report_fault(RtReporter *reporter, const RtOrigin *origin, const char *column,
-                         const char *reason, bool fails)
+                         RtCell cell, const char *reason, bool fails)
 {
     g_autofree char *name = column ? rt_printable(column, strlen(column)) : NULL;
     g_autofree char *place = column ? g_strdup_printf("column %s: ", name) : g_strdup("");
@@ -115,6 +132,8 @@ static bool report_fault(RtReporter *reporter, const RtOrigin *origin, const cha
         .row = origin->raw.text ? origin->raw.text : "",
         .row_size = origin->raw.size,
         .message = fault->message,
+        .cell_start = cell.size > 0 ? (size_t)(cell.text - origin->raw.text) : 0,
+        .cell_size = cell.size,
     };
     GError *error = NULL;
     if (reporter->sink->reject && !reporter->sink->reject(reporter->sink, &reject, &error))
@@ -130,7 +149,7 @@ bool rt_stop_at(RtReporter *reporter, const RtOrigin *origin, const char *column
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    report_fault(reporter, origin, column, reason, true);
+    report_fault(reporter, origin, column, RT_NULL, reason, true);
     reporter->stopped = true;
     return false;
 }
@@ -149,7 +168,8 @@ bool rt_reject(RtReporter *reporter, RtRow *row, const char *column, const char 
 
     bool fails = !reporter->job->rejects_rows;
     reporter->report.rejected++;
-    report_fault(reporter, &row->origins[row->input], column, reason, fails);
+    report_fault(reporter, &row->origins[row->input], column, find_in_row(reporter, row, column),
+                 reason, fails);
     if (fails && reporter->report.rejected >= MOST_BAD_ROWS_BEFORE_FAILING)
         reporter->stopped = true;
     return !reporter->stopped;

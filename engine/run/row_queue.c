@@ -18,7 +18,7 @@ RtRowQueue *rt_row_queue_new(RtReporter *reporter, size_t column_count)
     queue->codec =
         rt_row_codec_new((RtRowShape){.column_count = column_count, .input_count = input_count});
     rt_items_init(&queue->rows, reporter->scratch_folder, RT_FOR_NOTHING);
-    rt_unpacked_init(&queue->unpacked, column_count, input_count);
+    rt_unpacked_init(&queue->unpacked, reporter->job->columns->len, input_count);
     return queue;
 }
 

@@ -4,6 +4,7 @@
  * Functions here that return bool say whether the run goes on. */
 #pragma once
 
+#include "base/outbox.h"
 #include "base/sha256.h"
 #include "job/job.h"
 
@@ -18,7 +19,7 @@ typedef struct RtReporter {
     uint64_t late_faults; /* bad rows that only a check of their whole group or document found */
     bool is_index;
     bool is_shuffled; /* its rows come from several files in no order */
-    /* A bad row takes its whole document with it, so it must reach the writer. */
+    /* A bad row takes its whole unit or document with it, so it must get that far. */
     bool bad_rows_travel;
     bool skipping;          /* rt_run_skip() is on: bad rows go unreported */
     bool skipped_rows;      /* and it has dropped some */
@@ -27,6 +28,9 @@ typedef struct RtReporter {
     GDateTime *started;     /* {now()} */
     RtSha256 *digest;       /* of the job and its inputs' bytes, if it uses {id()} */
     struct RtForecast *forecast; /* the totals that are known before their rows; or NULL */
+    RtOutbox *outbox;            /* or NULL */
+    struct RtUnits *units;       /* or NULL */
+    RtCell *as_read;             /* by column: the text that its latest value was made from */
 } RtReporter;
 
 /* Whether the run has failed in a way that leaves documents short of rows, so that to check them

@@ -8,6 +8,7 @@ typedef struct {
     RtFilter *const *filters; /* one for each cell; NULL unless it holds its own file */
     bool continues;           /* the bytes follow those of an existing file */
     const char *id;           /* {id()}, if the job uses it */
+    uint64_t sequence;        /* {sequence()} */
     const char *input;        /* {input()} */
     /* Makes a bad record for a false check, or a total that has no value. `first` is the group's
      * first row, without its cells. NULL where the writer only measures. */

@@ -1,6 +1,9 @@
 #include "value/keys.h"
 
+#include "base/csv_text.h"
 #include "value/decimal.h"
+
+#include <time.h>
 
 enum { NO_VALUE, NEGATIVE, ZERO, POSITIVE };
 
@@ -82,4 +85,38 @@ void rt_append_equality_key(GString *key, RtCell cell, RtType type)
         rt_append_order_key(key, cell, type, false);
     else
         rt_cell_append_key(key, cell);
+}
+
+static void append_utc(GString *key, RtCell moment)
+{
+    RtCell fraction;
+    time_t seconds = rt_moment_seconds(moment, &fraction);
+    struct tm utc;
+    gmtime_r(&seconds, &utc);
+    g_string_append_printf(key, "%04d-%02d-%02dT%02d:%02d:%02d", utc.tm_year + 1900, utc.tm_mon + 1,
+                           utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec);
+    while (fraction.size > 0 && fraction.text[fraction.size - 1] == '0')
+        fraction.size--;
+    if (fraction.size > 0)
+        g_string_append_len(g_string_append_c(key, '.'), fraction.text, (gssize)fraction.size);
+}
+
+void rt_append_key_part(GString *key, RtCell cell, RtType type, bool is_one_of_several)
+{
+    if (is_one_of_several && key->len > 0)
+        g_string_append_c(key, ',');
+    size_t start = key->len;
+    if (rt_type_is_number(type) && rt_decimal_is_plain(cell)) {
+        rt_decimal_append_shortest(cell, key);
+    } else if (type == RT_TYPE_DATETIME && rt_is_moment(cell)) {
+        append_utc(key, cell);
+    } else {
+        rt_cell_append_key(key, cell);
+        rt_text_end_at(key, key->str + key->len - 1);
+    }
+    if (is_one_of_several && strpbrk(key->str + start, ",\"\r\n")) {
+        g_autofree char *part = g_strdup(key->str + start);
+        rt_csv_append(g_string_truncate(key, start), part, false, ',');
+        g_string_truncate(key, key->len - 1);
+    }
 }
