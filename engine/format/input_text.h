@@ -4,6 +4,18 @@
 #include "base/charset.h"
 #include "run/stage.h"
 
+typedef struct {
+    RtCell text; /* valid UTF-8, without its line end */
+    uint64_t number;
+    const char *previous_end; /* of the line before, as it stood; a static string */
+
+    /* The rest is for line_rules.h. */
+    bool is_blank; /* it has no cell that is not empty */
+    bool is_on_trial;
+    const RtCell *parts; /* whatever else its reader needs to have back with it, such as cells */
+    size_t part_count;
+} RtLine;
+
 /* Takes the next text, cut anywhere. False stops the decoder. */
 typedef bool (*RtTextTaker)(void *data, const char *text, size_t size);
 
@@ -21,6 +33,8 @@ void rt_decoder_free(RtDecoder *decoder);
 /* A byte-order mark in the decoded text: U+FEFF, or what a code page makes of UTF-8's. Where files
  * were joined or appended, it starts a later row. */
 RtCell rt_decoder_mark(const RtDecoder *decoder);
+
+#define RT_NO_ROW_ADVICE "if the line is no row, set skip-lines, skip-last or stop-at"
 
 #define RT_DOS_END "\x1A" /* Ctrl-Z, after a file's last line */
 

@@ -2,6 +2,7 @@
 #include "format/csv/csv_header.h"
 #include "format/csv/csv_reader.h"
 #include "format/flat/flat.h"
+#include "format/line_rules.h"
 
 /* The first three count the bytes of a byte-order mark, which may stand before a quote. */
 typedef enum {
@@ -73,11 +74,14 @@ static char find_separator(const RtInput *input, RtCell head)
 
     RtHeaderSearch *search = rt_header_search_new(input, 0);
     RtHeaderState state = RT_HEADER_NOT_YET;
+    uint64_t number = 0;
     for (const char *at = text->str; at < end && state == RT_HEADER_NOT_YET;) {
-        RtLine line = {{at, (size_t)(rt_find_line_end(at, end) - at)}, 1, "\n"};
+        RtLine line = {
+            {at, (size_t)(rt_find_line_end(at, end) - at)}, ++number, .previous_end = "\n"};
         if (rt_text_grade(line.text) == RT_TEXT_BROKEN)
             break;
-        state = rt_header_search_line(search, &line);
+        if (number > input->skip_first && !rt_line_fits(input->skip_lines, line.text, NULL))
+            state = rt_header_search_line(search, &line);
         at += line.text.size;
         at += strncmp(at, "\r\n", 2) == 0 ? 2 : 1;
     }

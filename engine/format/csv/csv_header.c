@@ -19,6 +19,7 @@ typedef struct {
 
 struct RtHeaderSearch {
     const RtInput *input;
+    GPtrArray *named;     /* the columns that are read, and have no position */
     GHashTable *needed;   /* folded names */
     GHashTable *optional; /* those of them that the header may lack */
     size_t longest_name;
@@ -75,7 +76,7 @@ static const char *needed_name(const RtHeaderSearch *search, RtCell name)
 
 static const RtColumn *read_column(const RtHeaderSearch *search, guint i)
 {
-    return search->input->read->pdata[i];
+    return search->named->pdata[i];
 }
 
 static void add_attempt(RtHeaderSearch *search, char separator, bool only_advises)
@@ -89,18 +90,22 @@ RtHeaderSearch *rt_header_search_new(const RtInput *input, char separator)
     RtHeaderSearch *search = g_new0(RtHeaderSearch, 1);
     search->input = input;
     search->nearest_names = g_ptr_array_new_with_free_func(g_free);
+    search->named = g_ptr_array_new();
+    for (guint i = 0; i < input->read->len; i++)
+        if (((const RtColumn *)input->read->pdata[i])->position == 0)
+            g_ptr_array_add(search->named, input->read->pdata[i]);
     search->needed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < input->read->len; i++) {
+    for (guint i = 0; i < search->named->len; i++) {
         RtCell name = rt_cell_of(read_column(search, i)->name);
         g_hash_table_add(search->needed, fold(name));
         search->longest_name = MAX(search->longest_name, name.size);
     }
 
     search->optional = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < input->read->len; i++)
+    for (guint i = 0; i < search->named->len; i++)
         g_hash_table_add(search->optional,
                          (char *)needed_name(search, rt_cell_of(read_column(search, i)->name)));
-    for (guint i = 0; i < input->read->len; i++)
+    for (guint i = 0; i < search->named->len; i++)
         if (!read_column(search, i)->optional)
             g_hash_table_remove(search->optional,
                                 needed_name(search, rt_cell_of(read_column(search, i)->name)));
@@ -117,6 +122,7 @@ void rt_header_search_free(RtHeaderSearch *search)
 {
     for (size_t i = 0; i < search->attempt_count; i++)
         rt_csv_parser_free(search->attempts[i].parser);
+    g_ptr_array_unref(search->named);
     g_hash_table_unref(search->needed);
     g_hash_table_unref(search->optional);
     g_ptr_array_unref(search->nearest_names);
@@ -136,7 +142,8 @@ static bool judge_row(RtHeaderSearch *search, const Attempt *attempt)
         filled += row->cells[i].size > 0;
     }
     if (g_hash_table_size(named) + g_hash_table_size(search->optional) ==
-        g_hash_table_size(search->needed))
+            g_hash_table_size(search->needed) &&
+        row->count >= search->input->last_position)
         return true;
 
     /* A title fills one cell, and so does a row under the wrong separator. */
@@ -178,7 +185,7 @@ static void try_line(RtHeaderSearch *search, Attempt *attempt, const RtLine *lin
      * one that finds the most. */
     const RtCsvRow *rival = search->header.row;
     if (row->state == RT_CSV_WHOLE &&
-        (!rival || (search->input->read->len == 0 && row->count > rival->count)) &&
+        (!rival || (search->named->len == 0 && row->count > rival->count)) &&
         judge_row(search, attempt))
         search->header = (RtHeader){attempt->separator, row, rows_above};
 }
@@ -195,6 +202,16 @@ RtHeaderState rt_header_search_line(RtHeaderSearch *search, const RtLine *line)
     if (search->header.row)
         return RT_HEADER_FOUND;
     return hope && !search->too_wide_line ? RT_HEADER_NOT_YET : RT_HEADER_MISSING;
+}
+
+bool rt_header_search_is_in_value(const RtHeaderSearch *search)
+{
+    for (size_t i = 0; i < search->attempt_count; i++) {
+        const Attempt *attempt = &search->attempts[i];
+        if (!attempt->only_advises && attempt->row && attempt->row->state == RT_CSV_OPEN)
+            return true;
+    }
+    return false;
 }
 
 const RtHeader *rt_header_found(const RtHeaderSearch *search)
@@ -221,9 +238,30 @@ static void note_field(GHashTable *table, char *name, size_t field)
     g_free(name);
 }
 
+/* Where the job goes by positions alone, only a typed column can tell a value from a name. */
+static bool reads_as_row(const RtHeaderSearch *search, const RtCsvRow *row)
+{
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    bool has_value = false;
+    for (guint i = 0; search->named->len == 0 && i < search->input->read->len; i++) {
+        const RtColumn *column = search->input->read->pdata[i];
+        RtCell cell = row->cells[column->position - 1];
+        has_value |= column->rules.type != RT_TYPE_TEXT && cell.size > 0 &&
+                     rt_typed_value(&column->rules, &cell, buffer, NULL);
+    }
+    return has_value;
+}
+
 GArray *rt_header_places(RtHeaderSearch *search, RtRows *rows)
 {
     const RtCsvRow *row = search->header.row;
+    RtOrigin origin = {.file = rows->file, .line = row->line, .raw = row->raw};
+    if (reads_as_row(search, row)) {
+        rt_stop_at(rows->reporter, &origin, NULL,
+                   "this line would be the header, but it holds values; set <input "
+                   "header=\"false\">, with skip-first if it is no row");
+        return NULL;
+    }
     g_autoptr(GHashTable) exact = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) alike = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < row->count; i++) {
@@ -236,8 +274,9 @@ GArray *rt_header_places(RtHeaderSearch *search, RtRows *rows)
 
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(RtPlace));
     for (guint i = 0; i < search->input->read->len; i++) {
-        const RtColumn *column = read_column(search, i);
-        const Fields *fields = g_hash_table_lookup(exact, column->name);
+        const RtColumn *column = search->input->read->pdata[i];
+        const Fields own = {column->position, 0};
+        const Fields *fields = own.first ? &own : g_hash_table_lookup(exact, column->name);
         if (!fields)
             fields = g_hash_table_lookup(alike, needed_name(search, rt_cell_of(column->name)));
         if (!fields) {
@@ -245,10 +284,10 @@ GArray *rt_header_places(RtHeaderSearch *search, RtRows *rows)
             continue;
         }
         if (fields->second) {
-            RtOrigin origin = {.file = rows->file, .line = row->line, .raw = row->raw};
             rt_stop_at(rows->reporter, &origin, column->name,
-                       "the header has this name twice, in cells %zu and %zu; rename one of them",
-                       fields->first, fields->second);
+                       "the header has this name twice, in cells %zu and %zu; rename one of them, "
+                       "or say which with <column position=\"%zu\">",
+                       fields->first, fields->second, fields->first);
             return NULL;
         }
         RtPlace place = {(uint32_t)column->index, (uint32_t)fields->first - 1};
@@ -281,7 +320,7 @@ static GPtrArray *find_missing(const RtHeaderSearch *search, GPtrArray *spare)
             g_ptr_array_add(spare, name);
     }
     GPtrArray *missing = g_ptr_array_new();
-    for (guint i = 0; i < search->input->read->len; i++) {
+    for (guint i = 0; i < search->named->len; i++) {
         const char *name = read_column(search, i)->name;
         if (!read_column(search, i)->optional &&
             g_hash_table_add(seen, (char *)needed_name(search, rt_cell_of(name))))
@@ -308,6 +347,12 @@ static char *describe_missing(const RtHeaderSearch *search)
 {
     g_autoptr(GPtrArray) spare = g_ptr_array_new();
     g_autoptr(GPtrArray) missing = find_missing(search, spare);
+    if (missing->len == 0)
+        return g_strdup_printf("the header has %u cell%s, and a column has position=\"%zu\"; "
+                               "correct that, or set <input>'s separator",
+                               search->nearest_names->len,
+                               search->nearest_names->len == 1 ? "" : "s",
+                               search->input->last_position);
     GString *reason = g_string_new("the header has no column ");
     append_names(reason, missing);
     g_string_append(reason, "; its names are ");

@@ -21,6 +21,9 @@ typedef enum { RT_HEADER_NOT_YET, RT_HEADER_FOUND, RT_HEADER_MISSING } RtHeaderS
 
 RtHeaderState rt_header_search_line(RtHeaderSearch *search, const RtLine *line);
 
+/* Whether the next line may continue a quoted value. */
+bool rt_header_search_is_in_value(const RtHeaderSearch *search);
+
 typedef struct {
     char separator;
     const RtCsvRow *row;
@@ -30,7 +33,7 @@ typedef struct {
 /* After RT_HEADER_FOUND. It lasts as long as the search. */
 const RtHeader *rt_header_found(const RtHeaderSearch *search);
 /* An RtPlace for each column that is read. Fails the run, and returns NULL, if a name is
- * ambiguous. */
+ * ambiguous, or the header is really a row. */
 GArray *rt_header_places(RtHeaderSearch *search, RtRows *rows);
 /* Fails the run with the likeliest reason why there is no header. */
 bool rt_header_stop_missing(const RtHeaderSearch *search, RtRows *rows);

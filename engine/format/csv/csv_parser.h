@@ -3,12 +3,6 @@
 
 #include "format/rows.h"
 
-typedef struct {
-    RtCell text; /* valid UTF-8, without its line end */
-    uint64_t number;
-    const char *previous_end; /* of the line before, as it stood */
-} RtLine;
-
 typedef enum {
     RT_CSV_WHOLE,
     RT_CSV_OPEN,             /* a quoted value goes on in the next line */

@@ -1,6 +1,7 @@
 /* Reads CSV: cuts the text into lines, and offers each row to the scan before libcsv. */
 #include "format/csv/csv_reader.h"
 #include "format/csv/csv_table.h"
+#include "format/line_rules.h"
 
 /* Empty cells past the last column are harmless, and spreadsheets write them. */
 enum { SPARE_CELLS = 256, HELD_AT_ONCE = 64 * 1024 };
@@ -14,6 +15,10 @@ typedef struct {
     GString *held; /* a line that has not ended yet */
     uint64_t line;
     const char *last_end; /* LF, CR or CRLF */
+
+    RtLineRules *rules;   /* or NULL */
+    uint64_t ruled_lines; /* they must see the lines up to this one */
+    bool is_in_footer;
 
     RtHeaderSearch *search; /* from the first line until there is a table */
     RtCsvTable *table;
@@ -66,28 +71,19 @@ static bool look_for_header(CsvReader *self, const RtLine *line)
     return true;
 }
 
-static bool parse_line(CsvReader *self, RtCell text)
+static bool take_row(CsvReader *self, const RtCsvRow *row, bool is_clean)
+{
+    rt_rows_begin(&self->rows, row->line, row->raw, is_clean);
+    return row->state == RT_CSV_WHOLE ? rt_csv_table_take(self->table, row->cells, row->count)
+                                      : rt_csv_table_take_bad(self->table, row);
+}
+
+static bool parse_line(CsvReader *self, RtLine line)
 {
     RtRows *rows = &self->rows;
-    /* Length first: how much of an overlong line has come depends on how the input was cut. */
-    bool too_long = text.size > rows->input->max_row;
-    if (too_long && !self->open_row)
-        return rt_rows_stop_too_long(rows, self->line);
-    RtTextGrade grade = too_long ? RT_TEXT_VALID : rt_text_grade(text);
-    if (grade == RT_TEXT_BROKEN) {
-        rt_rows_begin(rows, self->line, text, false);
-        return rt_stop_undecodable(rows->reporter, rows->input, rows->origin);
-    }
-
-    RtOrigin origin = {.file = rows->file, .line = self->line, .raw = text};
-    if (!self->open_row && !rt_drop_marks(rows->reporter, self->decoder, &origin, &text))
+    RtOrigin origin = {.file = rows->file, .line = line.number, .raw = line.text};
+    if (!self->open_row && !rt_drop_marks(rows->reporter, self->decoder, &origin, &line.text))
         return false;
-    if (!self->search && !self->table) {
-        begin_file(self, rt_stated_separator(rows->input, text));
-        if (rows->states_separator)
-            return true;
-    }
-    RtLine line = {text, self->line, self->last_end};
     if (self->search)
         return look_for_header(self, &line);
     const RtCsvRow *row = rt_csv_parse_line(self->parser, &line);
@@ -96,34 +92,112 @@ static bool parse_line(CsvReader *self, RtCell text)
         return true;
     if (rt_csv_row_is_lost(row))
         return rt_csv_stop_at_row(rows, row);
+    return take_row(self, row, rt_text_grade(row->raw) == RT_TEXT_CLEAN);
+}
 
-    if (row->line != self->line)
-        grade = rt_text_grade(row->raw);
-    rt_rows_begin(rows, row->line, row->raw, grade == RT_TEXT_CLEAN);
-    return row->state == RT_CSV_WHOLE ? rt_csv_table_take(self->table, row->cells, row->count)
-                                      : rt_csv_table_take_bad(self->table, row);
+/* The end of the line at `at` if the scan has taken it, or else NULL. */
+static inline const char *scan_line(CsvReader *self, const char *at)
+{
+    bool may_scan = self->scan && self->table && !self->open_row && *at != self->mark_start;
+    const char *end = may_scan ? self->scan(&self->scanner, at) : NULL;
+    return end && (size_t)(end - at) <= self->rows.input->max_row ? end : NULL;
+}
+
+static inline bool take_scanned(CsvReader *self, uint64_t line, RtCell raw)
+{
+    rt_rows_begin(&self->rows, line, raw, self->scanner.clean);
+    return rt_csv_table_take(self->table, self->scanner.cells, self->scanner.count);
+}
+
+/* A footer may have any shape, and a stray quote in it must not hide the rows that follow. So each
+ * of its lines is tried alone, as well as with those before it. */
+static bool try_footer_line(CsvReader *self, const RtLine *line)
+{
+    if (self->open_row) {
+        RtCsvParser *alone = rt_csv_parser_new(self->rows.input, self->scanner.separator);
+        const RtCsvRow *row = rt_csv_parse_line(alone, line);
+        if (row->state == RT_CSV_WHOLE)
+            take_row(self, row, false);
+        rt_csv_parser_free(alone);
+    }
+    self->is_in_footer = true;
+    if (!parse_line(self, *line) && self->parser) {
+        rt_csv_parser_free(self->parser);
+        self->parser = rt_csv_parser_new(self->rows.input, self->scanner.separator);
+    }
+    return true;
+}
+
+static bool take_kept_line(void *data, const RtLine *line)
+{
+    CsvReader *self = data;
+    if (line->is_on_trial)
+        return try_footer_line(self, line);
+    return scan_line(self, line->text.text) ? take_scanned(self, line->number, line->text)
+                                            : parse_line(self, *line);
+}
+
+static bool is_in_value(void *data)
+{
+    const CsvReader *self = data;
+    return self->search ? rt_header_search_is_in_value(self->search) : self->open_row != NULL;
+}
+
+/* Whether the text is only what stands between and around empty cells. */
+static bool is_blank(const CsvReader *self, RtCell text)
+{
+    const RtInput *input = self->rows.input;
+    char known = (char)(self->table ? self->scanner.separator : input->separator);
+    for (const char *at = text.text; at < text.text + text.size; at++)
+        if (!*at || !(*at == input->quote || strchr(" \t\f" RT_DOS_END, *at) ||
+                      (known ? *at == known : strchr(RT_LIKELY_SEPARATORS, *at) != NULL)))
+            return false;
+    return true;
+}
+
+/* Takes a line that the scan has not. */
+static bool take_line(CsvReader *self, RtCell text)
+{
+    RtRows *rows = &self->rows;
+    RtLine line = {text, self->line, .previous_end = self->last_end};
+    /* Length first: how much of an overlong line has come depends on how the input was cut. */
+    if (text.size > rows->input->max_row)
+        return self->open_row && !self->rules ? parse_line(self, line)
+                                              : rt_rows_stop_too_long(rows, self->line);
+    if (rt_text_grade(text) == RT_TEXT_BROKEN) {
+        rt_rows_begin(rows, self->line, text, false);
+        return rt_stop_undecodable(rows->reporter, rows->input, rows->origin);
+    }
+    if (!self->search && !self->table) {
+        RtOrigin origin = {.file = rows->file, .line = self->line, .raw = text};
+        if (!rt_drop_marks(rows->reporter, self->decoder, &origin, &text))
+            return false;
+        begin_file(self, rt_stated_separator(rows->input, text));
+        if (rows->states_separator)
+            return true;
+    }
+    if (!self->rules)
+        return parse_line(self, line);
+    line.is_blank = is_blank(self, text);
+    return rt_line_rules_take(self->rules, &line);
 }
 
 /* The text ends with a CR or LF, and RT_SCAN_REACH readable bytes follow it. */
 static bool take_lines(CsvReader *self, const char *at, const char *end)
 {
-    RtScanner *scanner = &self->scanner;
     while (at < end) {
         if (self->last_end == CR && *at == '\n') {
             self->last_end = CRLF;
             at++;
             continue;
         }
-        bool may_scan = self->scan && self->table && !self->open_row && *at != self->mark_start;
-        const char *line_end = may_scan ? self->scan(scanner, at) : NULL;
-        if (line_end && (size_t)(line_end - at) <= self->rows.input->max_row) {
-            RtCell raw = {at, (size_t)(line_end - at)};
-            rt_rows_begin(&self->rows, self->line, raw, scanner->clean);
-            if (!rt_csv_table_take(self->table, scanner->cells, scanner->count))
+        const char *line_end = self->line > self->ruled_lines ? scan_line(self, at) : NULL;
+        if (line_end) {
+            if (!take_scanned(self, self->line, (RtCell){at, (size_t)(line_end - at)}))
                 return false;
         } else {
             line_end = rt_find_line_end(at, end);
-            if (!parse_line(self, (RtCell){at, (size_t)(line_end - at)}))
+            if (!take_line(self, (RtCell){at, (size_t)(line_end - at)}))
                 return false;
         }
         self->last_end = *line_end == '\r' ? CR : LF;
@@ -198,20 +272,27 @@ static bool feed(RtReader *reader, const char *bytes, size_t size)
     return rt_decoder_feed(((CsvReader *)reader)->decoder, bytes, size);
 }
 
+static bool check_quotes(CsvReader *self)
+{
+    return !self->open_row || self->is_in_footer || rt_csv_stop_at_row(&self->rows, self->open_row);
+}
+
 static bool end_row(RtReader *reader)
 {
     CsvReader *self = (CsvReader *)reader;
     if (!rt_decoder_flush(self->decoder) || !end_held_line(self))
         return false;
-    if (self->open_row)
-        return rt_csv_stop_at_row(&self->rows, self->open_row);
+    /* Under skip-last the parser lags behind, so that only the end of the file can tell. */
+    if (self->rows.input->skip_last == 0 && !check_quotes(self))
+        return false;
     return !self->record_types || rt_record_types_flush(self->record_types);
 }
 
 static bool finish(RtReader *reader)
 {
     CsvReader *self = (CsvReader *)reader;
-    if (!end_row(reader))
+    if (!end_row(reader) || (self->rules && !rt_line_rules_finish(self->rules)) ||
+        !check_quotes(self))
         return false;
     if (!self->search && !self->table && self->rows.input->header)
         begin_file(self, 0);
@@ -224,6 +305,7 @@ static void free_reader(RtReader *reader)
 {
     CsvReader *self = (CsvReader *)reader;
     g_clear_pointer(&self->search, rt_header_search_free);
+    g_clear_pointer(&self->rules, rt_line_rules_free);
     g_clear_pointer(&self->table, rt_csv_table_free);
     g_clear_pointer(&self->record_types, rt_record_types_free);
     g_clear_pointer(&self->parser, rt_csv_parser_free);
@@ -252,6 +334,9 @@ RtReader *rt_csv_reader_new(const RtRows *rows, RtScan scan)
     self->line = 1;
     self->last_end = LF;
     self->scan = scan;
+    self->rules = rt_line_rules_new(&self->rows, (RtLineReader){take_kept_line, is_in_value, self});
+    bool sees_all = input->skip_last > 0 || input->skip_lines || input->stop_at;
+    self->ruled_lines = sees_all ? UINT64_MAX : input->skip_first;
     if (input->record_types->len > 0)
         self->record_types = rt_record_types_new(&self->rows);
     return &self->reader;

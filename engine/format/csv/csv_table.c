@@ -15,6 +15,7 @@ struct RtCsvTable {
     RtRecordTypes *record_types;
     Shape *shapes; /* one for each kind, or just one */
     size_t shape_count;
+    size_t usual_count; /* a row of so many cells needs no closer look; 0 if all do */
     RtCell *padded;
 
     GStringChunk *texts;
@@ -24,6 +25,7 @@ struct RtCsvTable {
     uint64_t suspect_starts[256];
     uint64_t suspect_ends[256];
     bool has_warned;
+    size_t first_count; /* of the first row's cells, where those past the shape's go unread */
 
     size_t other_count;
     size_t *other_fields;
@@ -70,6 +72,11 @@ static bool is_straight(const RtCsvTable *table, const Shape *shape)
            !table->rows->null_text.text;
 }
 
+static bool has_unread_cells(const RtCsvTable *table)
+{
+    return !table->header && table->rows->input->last_position > 0;
+}
+
 static RtCsvTable *new_table(RtRows *rows, size_t shape_count)
 {
     RtCsvTable *table = g_new0(RtCsvTable, 1);
@@ -95,6 +102,7 @@ RtCsvTable *rt_csv_table_new(RtRows *rows, RtRecordTypes *record_types)
         shape->places = rt_places_in_order(kind ? kind->columns : input->read, &shape->width);
         shape->is_straight = is_straight(table, shape);
     }
+    table->usual_count = record_types || has_unread_cells(table) ? 0 : table->shapes->width;
     return table;
 }
 
@@ -127,6 +135,7 @@ RtCsvTable *rt_csv_table_new_under(RtRows *rows, const RtCsvRow *header, GArray 
     RtCsvTable *table = new_table(rows, 1);
     table->shapes[0] = (Shape){.places = places, .width = header->count};
     table->shapes->is_straight = is_straight(table, table->shapes);
+    table->usual_count = header->count;
     table->header = g_new(RtCell, header->count);
     for (size_t i = 0; i < header->count; i++) {
         table->header[i] = keep(table, header->cells[i]);
@@ -280,10 +289,25 @@ static bool reject_count(RtCsvTable *table, const Shape *shape, size_t count)
     size_t tag = table->record_types != NULL;
     g_autofree char *advice = advise_on_short_row(table, count);
     g_autofree char *reason = g_strdup_printf(
-        "the row has %zu cell%s, and the %s has %zu; %s", count + tag, count + tag == 1 ? "" : "s",
-        table->header ? "header" : "job", shape->width + tag,
+        "the row has %zu cell%s, and the %s has %zu; %s; " RT_NO_ROW_ADVICE, count + tag,
+        count + tag == 1 ? "" : "s", table->header ? "header" : "job", shape->width + tag,
         count < shape->width ? advice : "put quotes around a value that holds the separator");
     return reject(table, shape, NULL, 0, NULL, reason);
+}
+
+/* With positions and no header, nothing says how many cells a row has. But if one has more than
+ * another, a separator in a value may have shifted them. */
+static void compare_with_first_row(RtCsvTable *table, size_t count)
+{
+    RtRows *rows = table->rows;
+    if (table->first_count == 0)
+        table->first_count = count;
+    if (count == table->first_count || table->has_warned || rows->input->pad_short_rows)
+        return;
+    table->has_warned = true;
+    rt_warn(rows->reporter, rows->file, rows->origin->line,
+            "this row has %zu cells, and the first has %zu; check that the positions fit both",
+            count, table->first_count);
 }
 
 static const Shape *find_shape(const RtCsvTable *table, RtCell tag)
@@ -313,7 +337,9 @@ static G_GNUC_NO_INLINE bool take_any_row(RtCsvTable *table, const RtCell *cells
         if (!shape)
             return rt_record_types_stop_unknown(table->record_types);
     }
-    if (count < shape->width && table->rows->input->pad_short_rows)
+    if (count >= shape->width && has_unread_cells(table))
+        compare_with_first_row(table, count);
+    else if (count < shape->width && table->rows->input->pad_short_rows)
         cells = pad(table, cells, count, (RtCell){empty_text, 0});
     else if (count < shape->width ||
              !rt_cells_are_empty(cells + shape->width, count - shape->width))
@@ -325,7 +351,7 @@ bool rt_csv_table_take(RtCsvTable *table, const RtCell *cells, size_t count)
 {
     RtRows *rows = table->rows;
     bool is_data = count > 0 && !is_suspect(table, cells[0]);
-    if (!is_data || count != table->shapes->width || table->record_types)
+    if (!is_data || count != table->usual_count)
         return take_any_row(table, cells, count);
     if (!table->shapes->is_straight)
         return pass(table, table->shapes, cells);
