@@ -111,12 +111,41 @@ skipped, and not counted. A row is bad if it has
 too few cells, extra cells that are not empty, or text after a closing quote. A
 quote inside an unquoted value is just text. Values stay as written, 007 and
 1.10 too, unless their column has a type. A spreadsheet's line of totals is a
-row like any other: leave it out with *where*, or catch it with *required*.
+row like any other, unless the next section's attributes leave it out.
 
 Some faults could hide rows, so they fail the run even under reject: a missing
 header, one that comes again in another order, bytes that do not decode, a row
 past *max-row*, a quote that stays open, and a misplaced quote in a value of
 several lines.
+
+## Lines that are not rows
+
+```
+<input skip-first="3" skip-lines="^(-{3,}|Page \\d+)" stop-at="^Total,">
+```
+
+These look at the text of a CSV or fixed-width line before its cells, so the line
+may have any shape. Patterns are PCRE2, and never look inside a quoted value. The
+run's message counts the lines that were left out, and so do line numbers.
+
+*skip-first*
+	How many lines to leave out at the start, before any header. Blank lines
+	count, and so does a line such as sep=;.
+
+*skip-last*
+	How many lines that are not blank to leave out at the end; 10,000 at most.
+
+*skip-lines*
+	Leaves out every line that the pattern fits.
+
+*stop-at*
+	Leaves out the first line that the pattern fits, and all after it.
+
+A missing footer, or a payee called Total, must not hide a payment. So the run
+fails if a line that *skip-last* takes, or one after the *stop-at* line, would be a
+good row: one with the right cells, which passes its types, checks and *where*. Name
+such a footer with *skip-lines*. If the *stop-at* line itself would be a good row,
+there is a warning. Neither attribute goes with *live* or *<record>*.
 
 # COLUMNS
 
@@ -134,6 +163,15 @@ declared, so a misspelt one stands out.
 
 *trigger* = false | true
 	A change of value starts a new record.
+
+*position*
+	Which cell of a CSV row is read, from 1, whatever the header calls it: for
+	names that are blank or stand twice. With no header, a column without one
+	takes the cell after that of the column before, and the other cells go unread.
+
+*fill* = down
+	An empty cell or NULL takes the value above it in its file, before the other
+	rules apply. Below a row whose cells could not be read, it makes its row bad.
 
 *value*
 	A constant. The column is not read.

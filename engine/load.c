@@ -56,7 +56,7 @@ static bool is_restartable(const RtJob *job)
 {
     const RtInput *input = job->inputs->pdata[0];
     return job->inputs->len == 1 && input->info.grows && input->record_types->len == 0 &&
-           !job->index && !job->info.has_long_units;
+           input->skip_last == 0 && !job->index && !job->info.has_long_units;
 }
 
 static bool is_resumable(const RtJob *job)

@@ -173,6 +173,7 @@ typedef struct {
     const GError *error;
     const char *const *warnings;
     uint64_t repeated; /* left out by `once`, since they have gone out before */
+    uint64_t skipped_lines; /* left out by skip-first, skip-last, skip-lines and stop-at */
 } RtReport;
 
 /* How much memory all the runs of this process may hold rows and keys in, together: 128 MiB unless

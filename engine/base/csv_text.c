@@ -88,5 +88,9 @@ char *rt_status_message(const RtReport *report)
         g_string_append_printf(text, "%s%" PRIu64 " repeated %s out before",
                                text->len > 0 ? " | " : "", report->repeated,
                                report->repeated == 1 ? "row has gone" : "rows have gone");
+    if (report->skipped_lines > 0)
+        g_string_append_printf(text, "%sskipped %" PRIu64 " %s", text->len > 0 ? " | " : "",
+                               report->skipped_lines,
+                               report->skipped_lines == 1 ? "line" : "lines");
     return g_string_free(text, FALSE);
 }

@@ -1,5 +1,7 @@
 engine_sources += files(
+  'fill_down.c',
   'input_text.c',
+  'line_rules.c',
   'record_types.c',
   'rows.c',
 )

@@ -9,6 +9,7 @@ void rt_rows_init(RtRows *rows, RtReporter *reporter, const RtInput *input, cons
         .next = next,
         .file = file,
         .null_text = rt_cell_of(input->null_text),
+        .fill = rt_fill_down_new(input),
         .row.cells = g_new0(RtCell, reporter->job->columns->len),
         .row.origins = g_new0(RtOrigin, reporter->job->inputs->len),
     };
@@ -26,6 +27,7 @@ RtReader *rt_reader_new(RtReporter *reporter, const RtInput *input, const char *
 
 void rt_rows_clear(RtRows *rows)
 {
+    g_clear_pointer(&rows->fill, rt_fill_down_free);
     g_free(rows->row.cells);
     g_free(rows->row.origins);
 }
@@ -34,13 +36,15 @@ GArray *rt_places_in_order(const GPtrArray *columns, size_t *field_count)
 {
     GArray *places = g_array_sized_new(FALSE, FALSE, sizeof(RtPlace), columns->len);
     g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
-    *field_count = 0;
+    size_t next = *field_count = 0;
     for (guint i = 0; i < columns->len; i++) {
         const RtColumn *column = columns->pdata[i];
         void *field = NULL;
-        if (column->layout.size > 0 ||
+        if (column->layout.size > 0 || column->position > 0 ||
             !g_hash_table_lookup_extended(fields, column->name, NULL, &field)) {
-            field = GSIZE_TO_POINTER((*field_count)++);
+            next = column->position > 0 ? column->position : next + 1;
+            *field_count = MAX(*field_count, next);
+            field = GSIZE_TO_POINTER(next - 1);
             g_hash_table_insert(fields, (char *)column->name, field);
         }
         RtPlace place = {(uint32_t)column->index, GPOINTER_TO_UINT(field)};

@@ -1,6 +1,7 @@
 /* What every reader has: the row that it fills, and where that goes. */
 #pragma once
 
+#include "format/fill_down.h"
 #include "format/input_text.h"
 #include "run/reader.h"
 
@@ -12,6 +13,7 @@ typedef struct RtRows {
     const char *path; /* only to be shown; or NULL */
     RtCell null_text;
     bool states_separator; /* the file starts with a line like "sep=;" */
+    RtFillDown *fill;      /* or NULL */
     RtRow row;
     RtOrigin *origin; /* the row's own */
 } RtRows;
@@ -39,7 +41,7 @@ typedef struct {
 } RtPlace;
 
 /* An RtPlace for each of `columns`, whose fields stand in the job's order. A column that repeats
- * a name shares that field, unless it has a size of its own. */
+ * a name shares that field, unless it has a size or a position of its own. */
 GArray *rt_places_in_order(const GPtrArray *columns, size_t *field_count);
 
 /* Gives each column that is read this value. */
@@ -77,5 +79,7 @@ static inline void rt_rows_place(RtRows *rows, const GArray *places, const RtCel
 
 static inline bool rt_rows_pass(RtRows *rows)
 {
+    if (G_UNLIKELY(rows->fill) && !rt_fill_down(rows->fill, rows->reporter, &rows->row))
+        return false;
     return rows->next->row(rows->next, &rows->row);
 }

@@ -1,5 +1,6 @@
 /* <input><column>. */
 #include "job/column_names.h"
+#include "job/reading.h"
 #include "job/sql.h"
 
 static const char *normal_form(RtLoader *loader, const xmlNode *element, const char *attribute)
@@ -199,6 +200,7 @@ RtColumn *rt_load_column(RtLoader *loader, RtInput *input, const xmlNode *elemen
         column->sql = rt_load_sql(loader, "sql", rt_peek(element, "sql"), false, column->line);
     if (column->sql)
         column->sql->divides_exactly = column->rules.type == RT_TYPE_DECIMAL;
+    rt_load_cell_source(loader, input, column, element);
     load_place(loader, element, column, namespaces);
     load_layout(loader, element, column);
     check_own_value(loader, column);

@@ -20,7 +20,8 @@ struct RtRowFinder {
 };
 
 /* The attributes of every input that is made of lines of text. */
-#define RT_LINES_ATTRIBUTES "header null-text live <record> trim max-row"
+#define RT_LINES_ATTRIBUTES                                                                        \
+    "header null-text live <record> trim max-row skip-first skip-last skip-lines stop-at"
 
 typedef struct {
     const char *name;  /* as in format="…" */

@@ -1,6 +1,7 @@
 /* <input>: how it is read, and where it stands among the others. */
 #include "job/column_names.h"
 #include "job/path.h"
+#include "job/reading.h"
 
 enum { DEFAULT_MAX_ROW = 16 << 20, MOST_INPUTS = 64, LONGEST_LIVE_MS = 24 * 60 * 60 * 1000 };
 
@@ -186,6 +187,7 @@ void rt_load_inputs(RtLoader *loader, const xmlNode *root)
             return;
         RtInput *input = rt_add_input(loader, rt_line(element));
         load_format(loader, input, element);
+        rt_load_line_rules(loader, input, element);
         load_parent(loader, input, element);
         load_arrival(loader, input, element, arriving == 1);
         load_run_settings(loader, input, element);

@@ -97,6 +97,8 @@ struct RtColumn {
     RtRules rules;
     const RtColumn *shown; /* what output takes for it: itself, or its formatted twin */
 
+    size_t position; /* of its cell in a CSV row, from 1; 0: its name or its turn tells */
+    bool fills_down; /* so its value may come from an earlier row */
     RtLayout layout; /* fixed-width input */
     RtPath *path;    /* where it is read (XML input), else where it is written; or NULL */
     bool key;
@@ -158,6 +160,13 @@ struct RtInput {
     bool trim;
     bool wants_others; /* the output writes the columns that the job does not name */
 
+    uint64_t skip_first;
+    size_t skip_last;
+    const GRegex *skip_lines; /* or NULL */
+    const GRegex *stop_at;    /* or NULL */
+    size_t last_position;     /* the highest of its columns'; or 0 */
+    bool fills_down;          /* one of its columns does */
+
     char separator; /* CSV; 0: find it */
     char quote;     /* CSV; 0: none */
     bool pad_short_rows;
@@ -173,6 +182,11 @@ struct RtInput {
     GArray *on;             /* RtJoinKey */
     bool required;
 };
+
+static inline bool rt_input_has_line_rules(const RtInput *input)
+{
+    return input->skip_first > 0 || input->skip_last > 0 || input->skip_lines || input->stop_at;
+}
 
 /* Whether `input` is `upper`, or is joined below it. */
 static inline bool rt_input_is_within(const RtInput *input, const RtInput *upper)

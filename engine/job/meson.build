@@ -23,6 +23,7 @@ engine_sources += files(
   'path.c',
   'placeholder.c',
   'pool.c',
+  'reading.c',
   'record_types.c',
   'relations.c',
   'reverse.c',

@@ -169,6 +169,7 @@ ExitStatus run_report_end_run(RunReport *self, const char *input, const RtReport
     self->rows += report->rows;
     self->rejected += report->rejected;
     self->filtered += report->filtered;
+    self->skipped_lines += report->skipped_lines;
     self->documents += failure ? 0 : report->documents;
     self->failed_runs += failure != NULL;
     self->bad_rows = 0;
@@ -191,6 +192,8 @@ char *run_report_totals(const RunReport *self)
         append_count(text, self->rejected, "bad row");
     if (self->filtered > 0)
         append_count(text, self->filtered, "filtered row");
+    if (self->skipped_lines > 0)
+        append_count(text, self->skipped_lines, "skipped line");
     append_count(text, self->documents, "document");
     if (self->failed_runs > 0)
         append_count(text, self->failed_runs, "failed run");

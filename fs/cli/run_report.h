@@ -22,6 +22,7 @@ typedef struct {
     uint64_t rows;
     uint64_t rejected;
     uint64_t filtered;
+    uint64_t skipped_lines;
     uint64_t documents;
     uint64_t failed_runs;
 } RunReport;

@@ -2,6 +2,7 @@
 #include "format/fixed/fixed_reader.h"
 #include "base/error.h"
 #include "format/fixed/fixed_lines.h"
+#include "format/line_rules.h"
 #include "format/record_types.h"
 #include "value/typed.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     RtDecoder *decoder;
     RtFixedLayout layout;
     RtFixedLines *lines;
+    RtLineRules *rules;          /* or NULL */
     RtRecordTypes *record_types; /* or NULL */
     uint64_t line;
     bool awaits_header;
@@ -160,6 +162,32 @@ static void take_header(FixedReader *self, RtCell line)
         g_string_append_len(self->header, line.text, (gssize)line.size);
 }
 
+static bool read_line(FixedReader *self, RtCell line)
+{
+    RtRows *rows = &self->rows;
+    if (is_blank(line) || rt_same_bytes(line, (RtCell){self->header->str, self->header->len}))
+        return true;
+    if (!has_line_ends(rows->input) && (*line.text == '\n' || *line.text == '\r'))
+        return rt_stop_at(rows->reporter, rows->origin, NULL,
+                          "the row starts with a line end, which would shift every later field; "
+                          "remove newline=\"none\", or check the sizes");
+    if (self->awaits_header) {
+        take_header(self, line);
+        return true;
+    }
+    const RtFixedShape *shape = rt_fixed_shape_of(&self->layout, line);
+    return shape ? take_fields(self, shape, line)
+                 : rt_record_types_stop_unknown(self->record_types);
+}
+
+static bool take_kept_line(void *data, const RtLine *line)
+{
+    FixedReader *self = data;
+    bool is_clean = rt_text_grade(line->text) == RT_TEXT_CLEAN;
+    rt_rows_begin(&self->rows, line->number, line->text, is_clean);
+    return read_line(self, line->text);
+}
+
 static bool take_line(void *data, const char *text, size_t size)
 {
     FixedReader *self = data;
@@ -176,19 +204,10 @@ static bool take_line(void *data, const char *text, size_t size)
         return false;
     if (has_line_ends(rows->input) && line.size > 0 && *line.text == '\f')
         line = (RtCell){line.text + 1, line.size - 1};
-    if (is_blank(line) || rt_same_bytes(line, (RtCell){self->header->str, self->header->len}))
-        return true;
-    if (!has_line_ends(rows->input) && (*text == '\n' || *text == '\r'))
-        return rt_stop_at(rows->reporter, rows->origin, NULL,
-                          "the row starts with a line end, which would shift every later field; "
-                          "remove newline=\"none\", or check the sizes");
-    if (self->awaits_header) {
-        take_header(self, line);
-        return true;
-    }
-    const RtFixedShape *shape = rt_fixed_shape_of(&self->layout, line);
-    return shape ? take_fields(self, shape, line)
-                 : rt_record_types_stop_unknown(self->record_types);
+    if (!self->rules)
+        return read_line(self, line);
+    RtLine whole = {line, rows->origin->line, .is_blank = is_blank(line)};
+    return rt_line_rules_take(self->rules, &whole);
 }
 
 static bool take_text(void *data, const char *text, size_t size)
@@ -216,13 +235,15 @@ static bool end_row(RtReader *reader)
 static bool finish(RtReader *reader)
 {
     FixedReader *self = (FixedReader *)reader;
-    return end_row(reader) && (!self->record_types || rt_record_types_finish(self->record_types));
+    return end_row(reader) && (!self->rules || rt_line_rules_finish(self->rules)) &&
+           (!self->record_types || rt_record_types_finish(self->record_types));
 }
 
 static void free_reader(RtReader *reader)
 {
     FixedReader *self = (FixedReader *)reader;
     g_clear_pointer(&self->record_types, rt_record_types_free);
+    g_clear_pointer(&self->rules, rt_line_rules_free);
     rt_fixed_lines_free(self->lines);
     rt_fixed_layout_clear(&self->layout);
     rt_decoder_free(self->decoder);
@@ -250,6 +271,7 @@ RtReader *rt_fixed_reader_new(const RtRows *rows)
     self->lines = rt_fixed_lines_new(input, &self->layout, take_line, self);
     if (input->record_types->len > 0)
         self->record_types = rt_record_types_new(&self->rows);
+    self->rules = rt_line_rules_new(&self->rows, (RtLineReader){take_kept_line, NULL, self});
     self->line = 1;
     self->awaits_header = input->header && !self->record_types;
     self->fields = g_new(RtCell, input->read->len);
