@@ -1,0 +1,141 @@
+"""A folder that can lose power: whatever was not synced is then dropped, torn or out of order.
+
+It promises no more than POSIX and a journal do. Syncing a file saves its bytes but not its name,
+and syncing a folder saves its names but not its own. A rename is whole or absent.
+"""
+
+import os
+import shutil
+import uuid
+from collections import defaultdict
+from dataclasses import dataclass
+
+from harness import run, write
+from mount.faults import faults_below
+
+SECTOR = 512
+
+
+@dataclass
+class Change:
+    """What one call did to the names. A name is (the id of its folder, its text)."""
+
+    names: dict  # the id that each has afterwards, or None
+    touches: set  # those names, and the ids that they had and have
+    is_synced: bool = False
+
+
+def changes_between(before, after):
+    changes = []
+    for name in sorted(before.keys() | after.keys()):
+        if before.get(name) != after.get(name):
+            change = Change({name: after.get(name)}, {name, before.get(name), after.get(name)})
+            change.touches.discard(None)
+            for other in [other for other in changes if other.touches & change.touches]:
+                changes.remove(other)
+                change.names |= other.names
+                change.touches |= other.touches
+            changes.append(change)
+    return changes
+
+
+def torn(versions, chance):
+    """A file with the length of any of these versions, and each sector from any."""
+    size = len(chance.choice(versions))
+    run = SECTOR * chance.choice([1, 8, 64])
+    parts = (chance.choice(versions)[at : at + run].ljust(run, b"\0") for at in range(0, size, run))
+    return b"".join(parts)[:size]
+
+
+def survivors(changes, chance):
+    """The synced changes and some others, each with the earlier ones that it builds on."""
+    share = chance.choice([0, 0.5, 0.5, 1])
+    kept, needed = [], set()
+    for change in reversed(changes):
+        if change.is_synced or change.touches & needed or chance.random() < share:
+            kept.append(change)
+            needed |= change.touches
+    return reversed(kept)
+
+
+def paths_of(names, folder, prefix=""):
+    for (parent, name), id in names.items():
+        if parent == folder and id:
+            yield prefix + name, id
+            if id.startswith("d"):
+                yield from paths_of(names, id, f"{prefix}{name}/")
+
+
+class Disk:
+    """Programs that run with `env` obey `plan`, and log what they do below `path`."""
+
+    def __init__(self, folder):
+        self.path = folder / "disk"
+        self.path.mkdir(parents=True)
+        self.log = folder / "disk log"
+        self.boot = folder / "boot id"
+        self.plan, self.env = faults_below(self.path, folder)
+        self.ignores_sync = lambda path: False
+
+    def sync(self, *words):
+        assert run("sync", *words, self.path, env=os.environ | self.env).returncode == 0
+
+    def boot_up(self):
+        """From here on the power can be cut. What is in the folder by now counts as synced."""
+        shutil.rmtree(self.log, ignore_errors=True)
+        self.log.mkdir()
+        write(self.boot, f"{uuid.uuid4()}\n")
+        self.env |= {"FAULT_LOG": str(self.log), "FAULT_BOOT": str(self.boot)}
+        self.sync("--file-system")
+        self.entries_at_boot = len(self.entries())
+
+    def entries(self):
+        return sorted(name for name in os.listdir(self.log) if " " in name)
+
+    def replay(self):
+        """The top folder's id, the changes of names, and each file's versions since its sync."""
+        self.sync()  # for a last listing; the sync itself is left out
+        names, changes, versions = {}, [], defaultdict(list)
+        for number, entry in enumerate(self.entries()[:-1]):
+            _, kind, id = entry.split()
+            if kind == "listed":
+                top, before = id, names
+                lines = (self.log / entry).read_text().split("\0")[:-1]
+                names = {(a, name): b for a, b, name in (line.split(" ", 2) for line in lines)}
+                changes += changes_between(before, names)
+                paths = {id: path for path, id in paths_of(names, top)}
+            elif kind == "written":
+                versions[id] = [*(versions[id] or [None]), entry]
+            elif number < self.entries_at_boot or not self.ignores_sync(paths.get(id, "")):
+                versions[id] = [entry]
+                for change in changes if id.startswith("d") else ():
+                    change.is_synced |= any(parent == id for parent, _ in change.names)
+        return top, changes, versions
+
+    def aftermath(self, history, chance):
+        """One disk that the replay allows, as (path, id, bytes). A folder has None for bytes."""
+        top, changes, versions = history
+        names = {}
+        for change in survivors(changes, chance):
+            names |= change.names
+        for path, id in paths_of(names, top):
+            if id.startswith("d"):
+                yield path, id, None
+                continue
+            entries = [*(versions[id] or [None]), id]
+            kept = chance.choice([entries[:1], entries[-1:], [chance.choice(entries)], entries])
+            contents = [(self.log / entry).read_bytes() if entry else b"" for entry in kept]
+            yield path, id, torn(contents, chance)
+
+    def cut_power(self, chance):
+        """Call this when the programs have ended."""
+        files = list(self.aftermath(self.replay(), chance))
+        shutil.rmtree(self.path)
+        self.path.mkdir()
+        for path, id, content in files:
+            if content is None:
+                (self.path / path).mkdir(0o700)
+            else:
+                os.link(self.log / id, self.path / path)
+                write(self.path / path, content)
+        self.boot_up()
