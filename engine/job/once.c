@@ -38,7 +38,7 @@ static void add_key_column(RtLoader *loader, RtSql *key, const char *name)
     if (column->input != first)
         rt_load_fail(loader, line, "once names %s, which is no column of the first input; name one",
                      rt_load_quote(loader, name));
-    if (column->rules.fallback || column->rules.too_long != RT_TOO_LONG_ERROR)
+    if (column->rules.fallback || column->fills_down || column->rules.too_long != RT_TOO_LONG_ERROR)
         rt_load_fail(loader, column->line,
                      "column %s is a key of once, so it takes no default, fill or too-long, which "
                      "could give two rows one key; remove that",
