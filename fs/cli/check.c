@@ -3,6 +3,7 @@
 #include "cli/run_report.h"
 #include "cli/sources.h"
 #include "job_print.h"
+#include "once.h"
 #include "sinks.h"
 
 #include <archive.h>
@@ -115,7 +116,9 @@ static ExitStatus try_sample(RtJob *job, const GPtrArray *sources)
         .sink = {.begin = begin, .write = write_bytes, .end = end, .reject = reject, .list = list},
         .head = head,
     };
+    RtOutbox outbox = rt_blank_outbox(rt_job_info(job));
     g_autoptr(RtRun) run = rt_run_new(job, &preview.sink, NULL);
+    rt_run_use_outbox(run, &outbox);
     g_autoptr(GError) failure = NULL;
     complete_run(run, sources, NULL, NULL, &failure);
     const char *input = ((const Source *)sources->pdata[0])->name;

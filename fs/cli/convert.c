@@ -4,7 +4,10 @@
 #include "cli/options.h"
 #include "cli/run_report.h"
 #include "cli/sources.h"
+#include "cli/stored_output.h"
+#include "once.h"
 #include "sinks.h"
+#include "store/direct_run.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -15,6 +18,7 @@ typedef struct {
     GStrv words; /* the job, then the inputs */
     GStrv params;
     char *output;
+    char *store;
     char *rejects;
     char *status;
     char *folder;
@@ -32,7 +36,8 @@ typedef struct {
 typedef struct {
     const Request *request;
     RtJob *job;
-    RtSink *sink;
+    RtSink *sink; /* NULL with a store */
+    Store *store;
     RunReport run_report;
     RtRun *run;
     uint64_t bytes_read;
@@ -47,6 +52,7 @@ static void clear_request(Request *request)
     g_strfreev(request->words);
     g_strfreev(request->params);
     g_free(request->output);
+    g_free(request->store);
     g_free(request->rejects);
     g_free(request->status);
     g_free(request->folder);
@@ -66,6 +72,8 @@ static const char *find_conflict(const Request *request)
         return "-o needs the name of a folder";
     if (request->approval.command && !request->output)
         return "--approve needs -o, since standard output cannot be held back";
+    if (request->store && (!request->output || !*request->store))
+        return "--store needs a folder of its own, and -o";
     if (request->match && !request->folder)
         return "--match needs --from-folder";
     if (request->list_has_nuls && !request->list)
@@ -80,6 +88,8 @@ static bool parse_request(Request *request, int argc, char **argv)
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
          "Put the documents in DIR, and print their paths", "DIR"},
+        {"store", 0, 0, G_OPTION_ARG_FILENAME, &request->store,
+         "Remember here what has gone out, for once and {sequence()}", "DIR"},
         {"inline", 0, 0, G_OPTION_ARG_NONE, &request->in_cells,
          "Print the records with the documents in their cells", NULL},
         {"rejects", 0, 0, G_OPTION_ARG_FILENAME, &request->rejects, "List the bad rows in FILE",
@@ -164,7 +174,7 @@ static bool protect(const Conversion *self, const struct stat *file, GError **er
         if (is_same_file(tables[i], file))
             return rt_fail_at(error, RT_ERROR_JOB, tables[i], 0,
                               "the run reads this file, and would overwrite it; name another");
-    if (request->output)
+    if (request->output && self->sink)
         rt_folder_sink_protect(self->sink, file);
     return true;
 }
@@ -224,7 +234,7 @@ static bool observe_feed(void *data, size_t size, GError **error)
     self->bytes_read += size;
     progress_update(self->run_report.progress, self->bytes_read,
                     self->run_report.rows + rt_run_report(self->run)->rows);
-    return rt_sink_goes_on(self->sink, error);
+    return !self->sink || rt_sink_goes_on(self->sink, error);
 }
 
 static ExitStatus convert_run(Conversion *self, const GPtrArray *sources)
@@ -232,20 +242,30 @@ static ExitStatus convert_run(Conversion *self, const GPtrArray *sources)
     g_autoptr(GError) failure = NULL;
     const Source *first = sources->pdata[0];
     Approver *approver = self->request->approver;
-    Approval *approval = approver ? approval_new(approver, self->sink, g_get_tmp_dir()) : NULL;
-    self->run = rt_run_new(self->job, approval ? approval_sink(approval) : self->sink, NULL);
-    bool published =
-        complete_run(self->run, sources, observe_feed, self, &failure) &&
-        (!approval || approval_ask(approval, first->name, rt_sink_goes_on, &failure)) &&
-        run_report_save_rejects(&self->run_report, &failure) &&
-        rt_sink_commit(self->sink, &failure);
-    if (published && self->request->output)
+    g_autoptr(DirectRun) direct = self->store
+                                      ? direct_run_new(self->store, self->job, first->name, false,
+                                                       run_report_reject, &self->run_report)
+                                      : NULL;
+    RtSink *sink = direct ? direct_run_sink(direct) : self->sink;
+    Approval *approval = approver ? approval_new(approver, sink, g_get_tmp_dir()) : NULL;
+    self->run = rt_run_new(self->job, approval ? approval_sink(approval) : sink, NULL);
+    if (direct)
+        rt_run_use_outbox(self->run, direct_run_outbox(direct));
+    bool published = complete_run(self->run, sources, observe_feed, self, &failure) &&
+                     (!approval || approval_ask(approval, first->name,
+                                                direct ? NULL : rt_sink_goes_on, &failure)) &&
+                     run_report_save_rejects(&self->run_report, &failure) &&
+                     (direct || rt_sink_commit(sink, &failure));
+    if (direct)
+        direct_run_end(direct, rt_run_report(self->run), &failure);
+    else if (published && self->request->output)
         print_paths(self);
     ExitStatus status =
         run_report_end_run(&self->run_report, first->name, rt_run_report(self->run), failure);
     rt_run_free(g_steal_pointer(&self->run));
     g_clear_pointer(&approval, approval_free);
-    rt_sink_reset(self->sink);
+    if (!direct)
+        rt_sink_reset(sink);
     if (!published)
         die_if_signalled();
     return status;
@@ -270,6 +290,9 @@ static ExitStatus convert_runs(Conversion *self, const GPtrArray *runs)
     }
     progress_stop(g_steal_pointer(&self->run_report.progress));
 
+    g_autoptr(GError) error = NULL;
+    if (self->store && !stored_output_move(self->store, self->job, request->output, &error))
+        status = worse_status(status, report_error(error));
     if (self->paths_error) {
         g_prefix_error(&self->paths_error, "the documents were published, but not their paths: ");
         status = worse_status(status, report_error(self->paths_error));
@@ -290,13 +313,19 @@ static ExitStatus convert_runs(Conversion *self, const GPtrArray *runs)
 static ExitStatus convert(const Request *request, RtJob *job, const GPtrArray *runs)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(RtSink) sink = open_sink(request, job, runs->len, &error);
-    if (!sink)
+    g_autoptr(Store) store =
+        request->store
+            ? stored_output_open(request->store, job, request->words[0], request->params, &error)
+            : NULL;
+    g_autoptr(RtSink) sink = request->store ? NULL : open_sink(request, job, runs->len, &error);
+    if (!sink && !store)
         return report_error(error);
     g_autoptr(GString) paths = g_string_new(NULL);
     rt_paths_append_header(paths, job);
-    Conversion self = {.request = request, .job = job, .sink = sink, .paths = paths};
-    rt_sink_on_reject(sink, run_report_reject, &self.run_report);
+    Conversion self = {
+        .request = request, .job = job, .sink = sink, .store = store, .paths = paths};
+    if (sink)
+        rt_sink_on_reject(sink, run_report_reject, &self.run_report);
 
     /* These must come as errors, or staged files would be left behind. */
     signal(SIGXFSZ, SIG_IGN);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 typedef struct {
-    const char *name;
+    const char *name; /* one word, or a group's and its own */
     ExitStatus (*run)(int argc, char **argv);
     const char *summary;
 } Command;
@@ -16,19 +16,41 @@ static const Command commands[] = {
     {"mount", command_mount, "Mount a folder that turns rows into documents"},
     {"unmount", command_unmount, "Wait for a mount's runs, then unmount it"},
     {"status", command_status, "Wait for a mount's runs, then list them"},
+    {"reload", command_reload, "Have a mount read its job again"},
     {"convert", command_convert, "Convert files with no mount"},
     {"check", command_check, "Check a job and draw its tree"},
     {"init", command_init, "Print a job to start from"},
 #ifdef RT_HAVE_PULL
     {"pull", command_pull, "Move messages from a queue into a folder"},
 #endif
+    {"outbox trace", command_outbox_trace, "Tell the story of a key, an input or a document"},
+    {"outbox remember", command_outbox_remember, "Record rows as sent, and send nothing"},
+    {"outbox forget", command_outbox_forget, "Let keys go out again, or erase old ones"},
+    {"outbox recall", command_outbox_recall, "Remove a document and forget its keys"},
+    {"outbox resend", command_outbox_resend, "Put a held or archived document in output/"},
+    {"store verify", command_store_verify, "Check all of a store for damage"},
+    {"store backup", command_store_backup, "Copy a store while it is in use"},
+    {"store resume", command_store_resume, "Let a backup run"},
 };
+
+/* The rest of the command's name after this first word, or NULL. */
+static const char *name_in_group(const Command *command, const char *group)
+{
+    size_t size = strlen(group);
+    bool is_in = strncmp(command->name, group, size) == 0 && command->name[size] == ' ';
+    return is_in ? command->name + size + 1 : NULL;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
 
 static void print_help(FILE *out)
 {
     fputs("Usage:\n  rowtree COMMAND [OPTION...]\n\nRows in, documents out.\n\nCommands:\n", out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-16s %s\n", commands[i].name, commands[i].summary);
     fputs("\nOptions:\n"
           "  -h, --help   Show this, or after a command, that command's options\n"
           "  --version    Show the version\n"
@@ -68,6 +90,20 @@ static ExitStatus run_command(const char *name, ExitStatus (*run)(int, char **),
     return run(argc, argv);
 }
 
+static ExitStatus dispatch_in_group(int argc, char **argv)
+{
+    const char *group = argv[0], *word = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_strcmp0(name_in_group(&commands[i], group), word) == 0)
+            return run_command(commands[i].name, commands[i].run, argc - 1, argv + 1);
+    FILE *out = asks_for_help(word) ? stdout : stderr;
+    fprintf(out, "Usage:\n  rowtree %s COMMAND DIR [OPTION...]\n\nCommands:\n", group);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (name_in_group(&commands[i], group))
+            fprintf(out, "  %-9s %s\n", name_in_group(&commands[i], group), commands[i].summary);
+    return asks_for_help(word) ? EXIT_DONE : EXIT_USAGE;
+}
+
 static ExitStatus dispatch(int argc, char **argv)
 {
     if (argc < 2) {
@@ -81,7 +117,11 @@ static ExitStatus dispatch(int argc, char **argv)
     if (is_mount_helper_call(argc, argv))
         return run_command("mount", command_mount, argc, argv);
 
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (name_in_group(&commands[i], word))
+            return dispatch_in_group(argc - 1, argv + 1);
+
+    if (asks_for_help(word)) {
         print_help(stdout);
         return EXIT_DONE;
     }

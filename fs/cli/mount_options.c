@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "mount/mountinfo.h"
+#include "store/command.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -104,6 +105,14 @@ static bool apply_option(MountRequest *request, const char *option)
         replace(&request->store_path, value);
     else if ((value = value_of(option, "on-run=")))
         replace(&request->on_run, value);
+    else if ((value = value_of(option, "on-run-timeout=")))
+        replace(&request->on_run_timeout, value);
+    else if ((value = value_of(option, "deliver=")))
+        replace(&request->deliver, value);
+    else if ((value = value_of(option, "deliver-timeout=")))
+        replace(&request->deliver_timeout, value);
+    else if ((value = value_of(option, "archive=")))
+        replace(&request->archive, value);
     else if ((value = value_of(option, "approve=")))
         replace(&request->approval.command, value);
     else if ((value = value_of(option, "approve-timeout=")))
@@ -117,7 +126,8 @@ static bool apply_option(MountRequest *request, const char *option)
     else if (*option && !g_strv_contains(IDLE_OPTIONS, option) && !value_of(option, "x-") &&
              !value_of(option, "comment=") && !value_of(option, "user="))
         return refuse(option, "rowtree's are allow_other, uid=, gid=, umask=, store=, param=, "
-                              "on-run=, approve=, approve-timeout=, memory= and log-level=");
+                              "on-run=, on-run-timeout=, deliver=, deliver-timeout=, archive=, "
+                              "approve=, approve-timeout=, memory= and log-level=");
     return true;
 }
 
@@ -170,6 +180,35 @@ static void resolve_paths(MountRequest *request)
     options->kernel_options = (const char *const *)request->kernel_options->pdata;
 }
 
+static bool take_time(const char *option, const char *text, bool applies, int64_t *microseconds)
+{
+    if (text && !applies)
+        usage_error("%s needs %.*s", option, (int)(strlen(option) - strlen("-timeout")), option);
+    else if (text && !parse_time(text, microseconds))
+        usage_error("%s takes " TIME_EXAMPLES, option);
+    else
+        return true;
+    return false;
+}
+
+static bool settle_commands(MountRequest *request)
+{
+    MountOptions *options = &request->options;
+    const char *deliver = options->deliver = request->deliver;
+    options->deliver_timeout = deliver ? 10 * G_TIME_SPAN_MINUTE : 0;
+    /* The shell would succeed, and every document count as delivered. */
+    if (deliver && !deliver[strspn(deliver, " \t\n")]) {
+        usage_error("--deliver needs a command");
+        return false;
+    }
+    return take_time("--deliver-timeout", request->deliver_timeout, deliver,
+                     &options->deliver_timeout) &&
+           take_time("--on-run-timeout", request->on_run_timeout, request->on_run,
+                     &options->on_run_timeout) &&
+           take_time("--archive", request->archive, true, &options->archive) &&
+           load_approver(&request->approval, &options->approver);
+}
+
 bool mount_request_parse(MountRequest *request, int argc, char **argv)
 {
     *request = (MountRequest){
@@ -190,6 +229,14 @@ bool mount_request_parse(MountRequest *request, int argc, char **argv)
          "allow_other, uid=USER, gid=GROUP, umask=OCTAL", "OPTION,..."},
         {"on-run", 0, 0, G_OPTION_ARG_FILENAME, &request->on_run,
          "Run this shell command after each run", "COMMAND"},
+        {"on-run-timeout", 0, 0, G_OPTION_ARG_FILENAME, &request->on_run_timeout,
+         "End that command if it takes longer", "TIME"},
+        {"deliver", 0, 0, G_OPTION_ARG_FILENAME, &request->deliver,
+         "Send each document of an outbox with this shell command", "COMMAND"},
+        {"deliver-timeout", 0, 0, G_OPTION_ARG_FILENAME, &request->deliver_timeout,
+         "Hold the document if that takes longer (default: 10m)", "TIME"},
+        {"archive", 0, 0, G_OPTION_ARG_FILENAME, &request->archive,
+         "Keep each run's inputs and documents for this long, such as 90d", "TIME"},
         APPROVAL_OPTIONS(request->approval),
         MEMORY_OPTION,
         {"log-level", 0, 0, G_OPTION_ARG_FILENAME, &level,
@@ -220,7 +267,7 @@ bool mount_request_parse(MountRequest *request, int argc, char **argv)
             return false;
     request->foreground = foreground;
     resolve_paths(request);
-    return load_approver(&request->approval, &request->options.approver);
+    return settle_commands(request);
 }
 
 void mount_request_clear(MountRequest *request)
@@ -228,9 +275,10 @@ void mount_request_clear(MountRequest *request)
     g_strfreev(request->operands);
     g_ptr_array_unref(request->params);
     g_ptr_array_unref(request->kernel_options);
-    char *texts[] = {request->job_path,        request->mount_point,   request->store_path,
-                     request->on_run,          request->on_run_folder, request->approval.command,
-                     request->approval.timeout};
+    char *texts[] = {request->job_path,         request->mount_point,   request->store_path,
+                     request->on_run,           request->on_run_folder, request->approval.command,
+                     request->approval.timeout, request->deliver,       request->deliver_timeout,
+                     request->on_run_timeout,   request->archive};
     g_clear_pointer(&request->options.approver, approver_free);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);

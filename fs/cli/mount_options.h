@@ -9,7 +9,8 @@ typedef struct {
     bool foreground;
     GStrv operands;
     GPtrArray *params, *kernel_options;
-    char *job_path, *mount_point, *store_path, *on_run, *on_run_folder;
+    char *job_path, *mount_point, *store_path, *on_run, *on_run_folder, *deliver;
+    char *on_run_timeout, *deliver_timeout, *archive;
     ApprovalOptions approval;
 } MountRequest;
 

@@ -1,44 +1,28 @@
 #include "base/csv_text.h"
 #include "base/error.h"
 #include "cli/find_mount.h"
+#include "cli/monitoring.h"
 #include "cli/options.h"
+#include "store/reports.h"
 
-#include <csv.h>
+#include <sys/statvfs.h>
 
-enum { INPUT, STATE, ROWS, REJECTED, DOCUMENTS, FINISHED, MESSAGE, COLUMN_COUNT };
-
-static void add_cell(void *text, size_t size, void *cells)
+/* All cells of one of the mount's tables, row after row. */
+static GPtrArray *read_cells(const char *mount_point, const char *name, GError **error)
 {
-    const char *start = text ? text : "";
-    bool was_escaped = size && *start == '\'' && rt_csv_is_formula(start + 1, size - 1);
-    g_ptr_array_add(cells, g_strndup(start + was_escaped, size - was_escaped));
-}
-
-static int is_never_space(G_GNUC_UNUSED unsigned char byte)
-{
-    return false;
-}
-
-/* All cells of status.csv, row after row. Opening it waits for the runs that are due. */
-static GPtrArray *read_status(const char *mount_point, GError **error)
-{
-    g_autofree char *path = g_build_filename(mount_point, "status.csv", NULL);
+    g_autofree char *path = g_build_filename(mount_point, name, NULL);
     FILE *file = fopen(path, "re");
     if (!file) {
         rt_fail_errno(error, "cannot read %s", path);
         return NULL;
     }
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_set_space_func(&parser, is_never_space);
+    g_autoptr(GString) text = g_string_new(NULL);
     char bytes[BUFSIZ];
     for (size_t size; (size = fread(bytes, 1, sizeof bytes, file));)
-        csv_parse(&parser, bytes, size, add_cell, NULL, cells);
+        g_string_append_len(text, bytes, (gssize)size);
     bool whole = !ferror(file) || rt_fail_errno(error, "cannot read %s", path);
-    csv_free(&parser);
     fclose(file);
-    return whole ? g_steal_pointer(&cells) : NULL;
+    return whole ? rt_csv_split(text->str, text->len) : NULL;
 }
 
 static ExitStatus status_of(char **row)
@@ -105,8 +89,33 @@ static bool add_input(GPtrArray *rows, const GPtrArray *cells, const char *mount
            (g_str_has_prefix(path, inputs) && add_rows_named(rows, cells, path + strlen(inputs)));
 }
 
-static ExitStatus show(const GPtrArray *cells, const char *mount_point, char **wanted)
+/* Returns whether a person has something to decide. */
+static bool list_held(const GPtrArray *summary, bool prints)
 {
+    bool has_any = false;
+    for (guint i = 0; i + SUMMARY_COLUMNS <= summary->len; i += SUMMARY_COLUMNS) {
+        char **row = (char **)&summary->pdata[i];
+        bool is_paused = !is_held_row(row) && g_str_equal(row[SUMMARY_NAME], "paused") &&
+                         *row[SUMMARY_NUMBER] != '0';
+        if (!is_held_row(row) && !is_paused)
+            continue;
+        g_autofree char *line =
+            is_paused
+                ? g_strdup("the store is a backup, and runs nothing until rowtree store resume")
+                : g_strdup_printf("held/%s: %s%s%s", row[SUMMARY_NAME], row[SUMMARY_KIND],
+                                  *row[SUMMARY_WORDS] ? ": " : "", row[SUMMARY_WORDS]);
+        g_autofree char *shown = rt_printable(line, strlen(line));
+        if (prints)
+            printf("%s%s\n", has_any ? "" : "\n", shown);
+        has_any = true;
+    }
+    return has_any;
+}
+
+static ExitStatus show(const GPtrArray *cells, Status all, const char *format, char **wanted)
+{
+    const char *mount_point = all.mount_point;
+    bool is_about_all = !*wanted;
     ExitStatus status = EXIT_DONE;
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     for (size_t i = 0; i + COLUMN_COUNT <= cells->len && (i == 0 || !*wanted); i += COLUMN_COUNT)
@@ -119,7 +128,13 @@ static ExitStatus show(const GPtrArray *cells, const char *mount_point, char **w
         print_error(message);
         status = EXIT_FAILED;
     }
-    print_table(rows);
+    all.rows = rows;
+    if (format)
+        (g_str_equal(format, "json") ? print_json : print_prometheus)(&all);
+    else
+        print_table(rows);
+    if (is_about_all && list_held(all.summary, !format))
+        status = EXIT_FAILED;
     for (size_t i = 1; i < rows->len; i++)
         status = worse_status(status, status_of(rows->pdata[i]));
     return status;
@@ -127,17 +142,29 @@ static ExitStatus show(const GPtrArray *cells, const char *mount_point, char **w
 
 ExitStatus command_status(int argc, char **argv)
 {
+    gboolean does_not_wait = false;
+    g_autofree char *format = NULL;
+    const GOptionEntry options[] = {
+        {"no-wait", 0, 0, G_OPTION_ARG_NONE, &does_not_wait,
+         "Do not wait for the runs that are due", NULL},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "json or prometheus", "FORMAT"},
+        G_OPTION_ENTRY_NULL,
+    };
     const Usage usage = {
+        .options = options,
         .operands = "DIR [INPUT...]",
         .least = 1,
         .most = ANY_NUMBER,
-        .summary = "Waits for the runs that are due in the mount DIR, then lists its inputs.\n"
-                   "Exits as convert would have for the worst of them.",
+        .summary =
+            "Waits for the runs that are due in the mount DIR, then lists its inputs.\n"
+            "Exits as convert would have for the worst of them, or with 1 if a document is held.",
         .example = "rowtree status /mnt/acme customers.csv",
     };
     g_auto(GStrv) operands = parse_words(&usage, argc, argv);
     if (!operands)
         return EXIT_USAGE;
+    if (format && !g_str_equal(format, "json") && !g_str_equal(format, "prometheus"))
+        return usage_error("--format takes json or prometheus");
     Mounted mounted;
     g_autofree char *path = find_mount(operands[0], &mounted);
     if (!path)
@@ -146,6 +173,18 @@ ExitStatus command_status(int argc, char **argv)
     if (mounted == MOUNTED_DEAD)
         rt_fail_at(&error, RT_ERROR_DATA, path, 0,
                    "the mount's daemon has died; run rowtree mount again, and it will recover");
-    g_autoptr(GPtrArray) cells = error ? NULL : read_status(path, &error);
-    return cells ? show(cells, path, operands + 1) : report_error(error);
+    g_autoptr(GPtrArray) cells =
+        error ? NULL : read_cells(path, does_not_wait ? STATUS_NOW_NAME : "status.csv", &error);
+    if (!cells)
+        return report_error(error);
+    /* A daemon of an earlier release has no summary, and holds nothing. */
+    g_autoptr(GPtrArray) summary = read_cells(path, SUMMARY_NAME_IN_MOUNT, &error);
+    if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+        summary = g_ptr_array_new();
+    if (!summary)
+        return report_error(error);
+    struct statvfs disk = {0};
+    statvfs(path, &disk);
+    return show(cells, (Status){NULL, summary, path, (uint64_t)disk.f_bavail * disk.f_frsize},
+                format, operands + 1);
 }

@@ -2,7 +2,6 @@
 #include "cli/options.h"
 #include "mount/mount.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/pidfd.h>
 #include <sys/stat.h>
@@ -11,11 +10,7 @@
 /* A descriptor that becomes readable when the mount's daemon has exited; or -1. */
 static int watch_daemon(const char *path)
 {
-    int top = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (top < 0)
-        return -1;
-    int daemon = ioctl(top, MOUNT_IOCTL_PID);
-    close(top);
+    int daemon = ask_mount(path, MOUNT_IOCTL_PID, NULL, NULL);
     return daemon > 0 ? pidfd_open(daemon, 0) : -1;
 }
 
@@ -46,13 +41,14 @@ ExitStatus command_unmount(int argc, char **argv)
 
     wait_for_runs(path);
     int daemon = watch_daemon(path);
+    int delivery_s = ask_mount(path, MOUNT_IOCTL_PATIENCE, NULL, NULL);
     g_autoptr(GError) error = NULL;
     bool unmounted = unmount_path(path, mounted == MOUNTED_DEAD, &error);
     if (daemon >= 0) {
         /* It lives on if the mount is still in use elsewhere, say in another namespace. */
         enum { PATIENCE_MS = 10000 };
         if (unmounted)
-            poll(&(struct pollfd){daemon, POLLIN, 0}, 1, PATIENCE_MS);
+            poll(&(struct pollfd){daemon, POLLIN, 0}, 1, PATIENCE_MS + 1000 * MAX(delivery_s, 0));
         close(daemon);
     }
     return unmounted ? EXIT_DONE : report_error(error);

@@ -21,11 +21,15 @@ typedef struct {
     Store *store;
     InputStates *input_states;
     struct Hook *hook;
+    struct Delivery *delivery; /* or NULL */
+    bool is_paused;            /* the store is a backup, so no run becomes due */
+    int64_t next_expiry;       /* of the archive, by the monotonic clock */
 
     int wake; /* an eventfd: readable when there is something to collect */
     ThreadPool *runners;
     ThreadPool *helpers; /* for reading the catalogue */
     ThreadPool *syncers;
+    ThreadPool *deliverer;        /* one thread */
     ThreadPool *catalogue_writer; /* one thread, for small changes to the catalogue, in order */
 
     Tick clock;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "ingest/process.h"
+#include "store/command.h"
 #include "store/reports.h"
 #include "store/watermark.h"
 
@@ -18,6 +19,7 @@ struct Hook {
     bool stopped;
     bool busy; /* with the first notice */
     GPid running;
+    int64_t since;      /* when the running or inherited command began to be timed */
     uint64_t inherited; /* an earlier daemon's command, while it may still run */
 
     /* For the thread that starts the command. */
@@ -31,6 +33,7 @@ bool hook_open(Ingest *ingest, GError **error)
     Hook *hook = ingest->hook = g_new0(Hook, 1);
     hook->ingest = ingest;
     hook->inherited = watermark_get(store_watermarks(ingest->store), WATERMARK_COMMAND);
+    hook->since = g_get_monotonic_time();
     return !ingest->options->on_run || notices_load(ingest->store, &hook->notices, error);
 }
 
@@ -69,14 +72,13 @@ static int open_records(const Hook *hook, GError **error)
 }
 
 /* The child records itself. It holds the store's lock until exec(), so no daemon can miss it. */
-static void set_up_child(void *store)
+static void set_up_child(void *data)
 {
-    watermark_set(store_watermarks(store), WATERMARK_COMMAND, process_own_identity());
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGXFSZ, SIG_DFL);
+    const Ingest *ingest = data;
+    if (ingest->options->on_run_timeout)
+        setpgid(0, 0);
+    watermark_set(store_watermarks(ingest->store), WATERMARK_COMMAND, process_own_identity());
+    restore_signals();
 }
 
 static void start_command(void *data)
@@ -97,12 +99,12 @@ static void start_command(void *data)
     int records = open_records(hook, &error);
     if (records >= 0) {
         g_spawn_async_with_fds(folder, (char **)words, environment, G_SPAWN_DO_NOT_REAP_CHILD,
-                               set_up_child, hook->ingest->store, &hook->started, records, -1, -1,
-                               &error);
+                               set_up_child, hook->ingest, &hook->started, records, -1, -1, &error);
         close(records);
     }
     if (error)
-        log_say(LOG_ERR, "%s: cannot run the --on-run command: %s", notice->input, error->message);
+        log_say(LOG_ERR, "run %s: %s: cannot run the --on-run command: %s", run, notice->input,
+                error->message);
 }
 
 static void command_started(void *data)
@@ -110,6 +112,7 @@ static void command_started(void *data)
     Hook *hook = data;
     g_clear_pointer(&hook->job, rt_job_unref);
     hook->running = hook->started;
+    hook->since = g_get_monotonic_time();
     if (!hook->running) {
         notice_free(g_queue_pop_head(&hook->notices));
         hook->busy = false;
@@ -138,7 +141,8 @@ static void reap(Hook *hook)
     Notice *notice = g_queue_pop_head(&hook->notices);
     g_autoptr(GError) error = NULL;
     if (!g_spawn_check_wait_status(status, &error))
-        log_say(LOG_WARNING, "%s: the --on-run command failed: %s", notice->input, error->message);
+        log_say(LOG_WARNING, "run %" PRId64 ": %s: the --on-run command failed: %s", notice->id,
+                notice->input, error->message);
     /* Once the mount has gone, the command may have ended without getting its documents. */
     if (!hook->stopped) {
         Receipt receipt = {hook->ingest->store, notice->id};
@@ -150,14 +154,26 @@ static void reap(Hook *hook)
     hook->busy = false;
 }
 
+static void end_if_late(const Hook *hook, pid_t command)
+{
+    int64_t timeout = hook->ingest->options->on_run_timeout;
+    /* One from a daemon that had no timeout leads no group. */
+    if (timeout && g_get_monotonic_time() - hook->since > timeout && kill(-command, SIGKILL) < 0)
+        kill(command, SIGKILL);
+}
+
 bool hook_tend(Ingest *ingest)
 {
     Hook *hook = ingest->hook;
     reap(hook);
+    if (hook->running)
+        end_if_late(hook, hook->running);
     if (hook->busy || hook->stopped || !hook->notices.length)
-        return false;
-    if (process_is_running(hook->inherited))
+        return hook->running && ingest->options->on_run_timeout;
+    if (process_is_running(hook->inherited)) {
+        end_if_late(hook, (pid_t)(hook->inherited & UINT32_MAX));
         return true;
+    }
     hook->inherited = 0;
     hook->busy = true;
     hook->notice = g_queue_peek_head(&hook->notices);

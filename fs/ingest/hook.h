@@ -12,8 +12,8 @@ void hook_free(Hook *hook);
 
 void hook_announce(Ingest *ingest, int64_t notice, const char *input, const char *state,
                    int64_t batch);
-/* Reaps a command that has ended, and starts the next. Returns whether it waits for the command of
- * an earlier daemon, whose end no signal will tell. */
+/* Reaps a command that has ended, and starts the next. Returns whether it waits for what no signal
+ * will tell: a timeout, or the end of an earlier daemon's command. */
 bool hook_tend(Ingest *ingest);
 /* Starts no more commands. */
 void hook_stop(Ingest *ingest);

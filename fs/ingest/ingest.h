@@ -3,7 +3,8 @@
  *
  * - reports what programs do, through names.h and writer.h;
  * - calls ingest_collect() whenever `wake` is readable, and then repeats the calls that said WAIT;
- * - calls ingest_do_chores() a few dozen times a second, for as long as that asks for it. */
+ * - calls ingest_do_chores() a few dozen times a second, for as long as that asks for it, and
+ *   with an archive now and then in any case. */
 #pragma once
 
 #include "ingest/context.h"
@@ -16,7 +17,9 @@ void ingest_collect(Ingest *ingest);
 /* Does what no event announces. Returns whether to come back soon. */
 bool ingest_do_chores(Ingest *ingest);
 /* Reads the job file again. If it loads, it takes over once the runs that are due have ended. */
-void ingest_reload(Ingest *ingest);
+bool ingest_reload(Ingest *ingest, uid_t user, GError **error);
+/* A command has changed the store. */
+void ingest_refresh(Ingest *ingest);
 
 /* Waits for work in the background and collects it. Returns false at once if there is none. */
 bool ingest_wait(Ingest *ingest);

@@ -1,6 +1,7 @@
 fs_sources += files(
   'appends.c',
   'claims.c',
+  'delivery.c',
   'files.c',
   'hook.c',
   'ingest.c',
@@ -12,6 +13,7 @@ fs_sources += files(
   'recovery.c',
   'schedule.c',
   'status.c',
+  'status_page.c',
   'thread_pool.c',
   'verify.c',
   'writer.c',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -12,6 +13,9 @@ typedef struct {
     const char *store_path;
     const char *on_run;        /* a shell command, or NULL */
     const char *on_run_folder; /* where it starts */
+    const char *deliver;       /* a shell command that starts there too, or NULL */
+    /* In microseconds; 0 is none. */
+    int64_t on_run_timeout, deliver_timeout, archive;
     struct Approver *approver; /* or NULL */
     bool allow_other;
     uid_t uid;

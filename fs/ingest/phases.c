@@ -5,6 +5,7 @@
 #include "ingest/appends.h"
 #include "ingest/readiness.h"
 #include "ingest/schedule.h"
+#include "store/repetition.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -167,7 +168,7 @@ int phase_set_aside(Ingest *ingest, File *file)
 /* Whether an outbox's input is being written anew, and may yet turn out to repeat what was sent. */
 static bool may_repeat(const Ingest *ingest, const File *file)
 {
-    if (!rt_job_info(ingest->job)->keeps_previous || file->settled >= file->history->length)
+    if (!goes_by_bytes(rt_job_info(ingest->job)) || file->settled >= file->history->length)
         return false;
     char head[HISTORY_HEAD_SIZE];
     size_t size;

@@ -106,6 +106,8 @@ GPtrArray *ready_files(const Ingest *ingest, File *file, Tick *change)
 
 char *what_is_awaited(const Ingest *ingest, File *file)
 {
+    if (ingest->is_paused)
+        return g_strdup("the store is a backup, and waits for rowtree store resume");
     if (!marked_at(ingest, file))
         return g_strdup_printf("waits for its marker file, %s%s", path_name(file->name),
                                rt_job_input(ingest->job, file->input)->ready);

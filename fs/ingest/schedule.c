@@ -1,6 +1,7 @@
 #include "ingest/schedule.h"
 
 #include "ingest/appends.h"
+#include "ingest/delivery.h"
 #include "ingest/hook.h"
 #include "ingest/readiness.h"
 #include "store/conversion.h"
@@ -39,11 +40,14 @@ static Work *work_new(Ingest *ingest, GPtrArray *files)
     for (size_t i = 0; i < files->len; i++) {
         File *file = files->pdata[i];
         file->work = work;
-        g_ptr_array_add(work->sources, source_new(ingest->store, file->input, file->history,
-                                                  file->state->generation));
+        Source *source =
+            source_new(ingest->store, file->input, file->history, file->state->generation);
+        source->owner = (uid_t)file->state->uid;
+        g_ptr_array_add(work->sources, source);
     }
-    work->conversion =
-        conversion_new(ingest->store, ingest->job, ingest->options->approver, work->sources);
+    const MountOptions *mount = ingest->options;
+    ConversionOptions options = {mount->approver, mount->on_run != NULL, mount->archive > 0};
+    work->conversion = conversion_new(ingest->store, ingest->job, options, work->sources);
     work->lengths = g_array_new(false, false, sizeof(uint64_t));
     work->stretches = g_array_new(false, false, sizeof(Stretch));
     return work;
@@ -98,19 +102,20 @@ static void wait_for_bytes(Work *work)
     drop(oldest);
 }
 
-static void log_verdict(const History *history)
+static void log_verdict(int64_t run, const History *history)
 {
     const Counts *counts = &history->shown;
+    g_autofree char *name = g_strdup_printf("run %" PRId64 ": %s", run, history->name);
     if (history->outcome == OUTCOME_FAILED)
-        log_say(LOG_ERR, "%s: failed: %s", history->name, history->message);
+        log_say(LOG_ERR, "%s: failed: %s", name, history->message);
     else if (history->outcome == OUTCOME_DUPLICATE)
-        log_say(LOG_WARNING, "%s: duplicate: %s", history->name, history->message);
+        log_say(LOG_WARNING, "%s: duplicate: %s", name, history->message);
     else
         log_say(counts->rejected ? LOG_WARNING : LOG_INFO,
-                "%s: %s: rows %" PRIu64 ", rejected %" PRIu64 ", documents %" PRIu64, history->name,
+                "%s: %s: rows %" PRIu64 ", rejected %" PRIu64 ", documents %" PRIu64, name,
                 outcome_name(history->outcome), counts->rows, counts->rejected, counts->documents);
     if (history->outcome == OUTCOME_DONE && *history->message)
-        log_say(LOG_WARNING, "%s", history->message);
+        log_say(LOG_WARNING, "%s: %s", name, history->message);
 }
 
 static void accept_verdict(Work *work)
@@ -119,9 +124,9 @@ static void accept_verdict(Work *work)
     Verdict *verdict = &work->verdict;
     g_autoptr(GPtrArray) histories = verdict->histories;
     const History *first = histories->pdata[0];
-    log_verdict(first);
-    hook_announce(ingest, verdict->notice, first->name, outcome_name(first->outcome),
-                  verdict->batch);
+    log_verdict(verdict->run, first);
+    delivery_tend(ingest);
+    hook_announce(ingest, verdict->run, first->name, outcome_name(first->outcome), verdict->batch);
     for (size_t i = 0; i < work->files->len; i++) {
         File *file = work->files->pdata[i];
         history_free(file->history);
@@ -147,8 +152,7 @@ static void run_step(void *data)
 {
     Work *work = data;
     if (work->finishing)
-        work->verdict = conversion_finish(work->conversion, work->stretches, work->due,
-                                          work->ingest->options->on_run);
+        work->verdict = conversion_finish(work->conversion, work->stretches, work->due);
     else
         conversion_advance(work->conversion, work->stretches);
 }
@@ -226,7 +230,7 @@ static void begin_step(Work *work)
 static void make_due_if_ready(Ingest *ingest, File *file)
 {
     Tick change;
-    g_autoptr(GPtrArray) files = ready_files(ingest, file, &change);
+    g_autoptr(GPtrArray) files = ingest->is_paused ? NULL : ready_files(ingest, file, &change);
     if (!files)
         return;
     Work *work = file->work ? file->work : work_new(ingest, files);

@@ -1,5 +1,12 @@
 #include "mount/daemon.h"
 
+#include <unistd.h>
+
+bool daemon_is_owned_by(const Daemon *daemon, uid_t user)
+{
+    return user == 0 || user == getuid() || user == daemon->options->uid;
+}
+
 struct stat daemon_attributes(const Daemon *daemon, fuse_ino_t ino, mode_t mode, int64_t time)
 {
     struct timespec when = {time / G_USEC_PER_SEC, time % G_USEC_PER_SEC * 1000};

@@ -14,9 +14,14 @@ enum {
     INO_JOB = FUSE_ROOT_ID + 1,
     INO_PATHS,
     INO_REJECTS,
+    INO_HISTORY,
     INO_STATUS,
-    INO_OUTPUT = 8,
-    INO_INPUT = 9,
+    /* These wait for no run. */
+    INO_STATUS_PAGE,
+    INO_STATUS_NOW,
+    INO_SUMMARY,
+    INO_OUTPUT = 16,
+    INO_INPUT = 17,
 };
 
 #define FOR_EVER 86400.0
@@ -37,5 +42,12 @@ typedef struct Daemon {
     struct KeptReport *reports;
 } Daemon;
 
+static inline fuse_ino_t ino_of_document(int64_t id)
+{
+    return INO_OUTPUT + 2 * id;
+}
+
+/* Whether the user is root, or the mount's owner. */
+bool daemon_is_owned_by(const Daemon *daemon, uid_t user);
 /* Attributes for one of the mount's own nodes. `mode` has its type, and comes before the umask. */
 struct stat daemon_attributes(const Daemon *daemon, fuse_ino_t ino, mode_t mode, int64_t time);

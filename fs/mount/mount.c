@@ -1,14 +1,17 @@
 #include "mount/mount.h"
 
 #include "base/error.h"
+#include "ingest/delivery.h"
 #include "ingest/hook.h"
 #include "ingest/ingest.h"
+#include "ingest/process.h"
 #include "ingest/writer.h"
 #include "mount/cache.h"
 #include "mount/handle.h"
 #include "mount/open_documents.h"
 #include "mount/operations.h"
 #include "mount/top_ops.h"
+#include "store/watermark.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -18,7 +21,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-enum { CHORES_MS = 20, LAST_REQUESTS = 1000 };
+enum { CHORES_MS = 20, ARCHIVE_CHORES_MS = 1000, LAST_REQUESTS = 1000 };
 
 /* Starting */
 
@@ -69,7 +72,7 @@ static bool prepare_process(Daemon *daemon, GError **error)
 
     sigset_t signals;
     sigemptyset(&signals);
-    const int handled[] = {SIGHUP, SIGINT, SIGTERM, SIGCHLD};
+    const int handled[] = {SIGHUP, SIGINT, SIGTERM, SIGCHLD, SIGUSR1};
     for (size_t i = 0; i < G_N_ELEMENTS(handled); i++)
         sigaddset(&signals, handled[i]);
     signal(SIGCHLD, SIG_DFL);
@@ -122,7 +125,9 @@ static void take_signals(Loop *loop)
     struct signalfd_siginfo signal;
     while (read(loop->daemon->signals, &signal, sizeof signal) == sizeof signal) {
         if (signal.ssi_signo == SIGHUP)
-            ingest_reload(loop->daemon->ingest);
+            ingest_reload(loop->daemon->ingest, signal.ssi_uid, NULL);
+        else if (signal.ssi_signo == SIGUSR1)
+            ingest_refresh(loop->daemon->ingest);
         else if (signal.ssi_signo == SIGCHLD)
             hook_tend(loop->daemon->ingest);
         else
@@ -159,7 +164,8 @@ static void turn(Loop *loop)
     struct pollfd sources[] = {[KERNEL] = {fuse_session_fd(daemon->session), POLLIN, 0},
                                [POOLS] = {daemon->ingest->wake, POLLIN, 0},
                                [SIGNALS] = {daemon->signals, POLLIN, 0}};
-    poll(sources, G_N_ELEMENTS(sources), loop->has_chores ? CHORES_MS : -1);
+    int idle_ms = daemon->options->archive ? ARCHIVE_CHORES_MS : -1;
+    poll(sources, G_N_ELEMENTS(sources), loop->has_chores ? CHORES_MS : idle_ms);
     if (sources[SIGNALS].revents)
         take_signals(loop);
     if (sources[POOLS].revents) {
@@ -181,6 +187,9 @@ static void wind_down(Loop *loop)
 {
     Ingest *ingest = loop->daemon->ingest;
     Daemon *daemon = loop->daemon;
+    /* The delivery in flight may be using the mount. */
+    while (delivery_stop(ingest) && !loop->unmounted && !loop->failed)
+        turn(loop);
     /* A file that was closed just before the signal came may still have its RELEASE queued. */
     for (int i = 0; i < LAST_REQUESTS && !loop->unmounted && take_request(loop); i++)
         continue;
@@ -206,6 +215,9 @@ bool daemon_serve(Daemon *daemon)
             daemon->options->store_path);
     daemon->ingest->before_change = cache_recall;
     daemon->ingest->before_change_data = daemon;
+    /* A command that has changed the store sends this process SIGUSR1. */
+    watermark_set(store_watermarks(daemon->ingest->store), WATERMARK_DAEMON,
+                  process_own_identity());
     ingest_start(daemon->ingest);
     Loop loop = {.daemon = daemon, .has_chores = true};
     while (!loop.ending)

@@ -80,3 +80,9 @@ bool unmount_path(const char *path, bool even_if_busy, GError **error)
         return false;
     return status == 0 || rt_fail(error, RT_ERROR_DATA, "%s", g_strchomp(complaint));
 }
+
+bool lies_in(const char *path, const char *folder)
+{
+    size_t size = strlen(folder);
+    return strncmp(path, folder, size) == 0 && (path[size] == '/' || path[size] == '\0');
+}

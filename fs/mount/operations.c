@@ -1,5 +1,6 @@
 #include "mount/operations.h"
 
+#include "ingest/ingest.h"
 #include "mount/folder.h"
 #include "mount/handle.h"
 #include "mount/input_ops.h"
@@ -194,10 +195,34 @@ static void on_ioctl(fuse_req_t req, fuse_ino_t ino, unsigned command, G_GNUC_UN
                      G_GNUC_UNUSED const void *in, G_GNUC_UNUSED size_t in_size,
                      G_GNUC_UNUSED size_t out_size)
 {
-    if (ino == FUSE_ROOT_ID && command == MOUNT_IOCTL_PID)
+    Daemon *daemon = fuse_req_userdata(req);
+    uid_t user = fuse_req_ctx(req)->uid;
+    MountAnswer answer = {""};
+    g_autoptr(GError) error = NULL;
+    switch (ino == FUSE_ROOT_ID ? command : 0) {
+    case MOUNT_IOCTL_PID:
         fuse_reply_ioctl(req, getpid(), NULL, 0);
-    else
+        return;
+    case MOUNT_IOCTL_PATIENCE:
+        fuse_reply_ioctl(req, (int)MIN(daemon->options->deliver_timeout / G_USEC_PER_SEC, 1000000),
+                         NULL, 0);
+        return;
+    case MOUNT_IOCTL_STORE:
+        g_strlcpy(answer.text, daemon->options->store_path, sizeof answer.text);
+        break;
+    case MOUNT_IOCTL_RELOAD:
+        if (!daemon_is_owned_by(daemon, user)) {
+            fuse_reply_err(req, EPERM);
+            return;
+        }
+        if (!ingest_reload(daemon->ingest, user, &error))
+            g_strlcpy(answer.text, error->message, sizeof answer.text);
+        break;
+    default:
         fuse_reply_err(req, ENOTTY);
+        return;
+    }
+    fuse_reply_ioctl(req, 0, &answer, sizeof answer);
 }
 
 const struct fuse_lowlevel_ops operations = {

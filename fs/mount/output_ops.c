@@ -9,11 +9,6 @@
 #include <errno.h>
 #include <limits.h>
 
-static fuse_ino_t ino_of(int64_t id)
-{
-    return INO_OUTPUT + 2 * id;
-}
-
 static int64_t id_of(fuse_ino_t ino)
 {
     return (int64_t)(ino - INO_OUTPUT) / 2;
@@ -22,10 +17,12 @@ static int64_t id_of(fuse_ino_t ino)
 static struct stat attributes_of(const Daemon *daemon, const Entry *entry)
 {
     if (entry->is_folder)
-        return daemon_attributes(daemon, ino_of(entry->id), S_IFDIR | 0777,
+        return daemon_attributes(daemon, ino_of_document(entry->id),
+                                 S_IFDIR | (entry->mode ? entry->mode : 0777),
                                  daemon->ingest->last_change);
     struct stat attributes =
-        daemon_attributes(daemon, ino_of(entry->id), S_IFREG | 0666, entry->made);
+        daemon_attributes(daemon, ino_of_document(entry->id),
+                          S_IFREG | (entry->mode ? entry->mode : 0666), entry->made);
     attributes.st_size = (off_t)entry->size;
     attributes.st_blocks = (blkcnt_t)(entry->size + 511) / 512;
     return attributes;
@@ -231,6 +228,14 @@ static int answer_change(Request *request)
     return S_ISDIR(request->attributes.st_mode) ? look_up(request) : 0;
 }
 
+/* In held/ and archive/ one can only delete. With --deliver, only that takes from output/. */
+static bool is_allowed(const Request *request, const Change *change, bool takes)
+{
+    if (is_beside_output(change->path) || (change->new_path && is_beside_output(change->new_path)))
+        return !change->new_path && !S_ISDIR(request->attributes.st_mode);
+    return !takes || !request->daemon->options->deliver;
+}
+
 static int hand_to_writer(Request *request, int (*apply)(Store *, const Take *, GError **))
 {
     OpenDocuments *documents = request->daemon->documents;
@@ -238,6 +243,8 @@ static int hand_to_writer(Request *request, int (*apply)(Store *, const Take *, 
     int failure = path_in(request, request->ino, request->name, &change->path);
     if (!failure && request->new_name)
         failure = path_in(request, request->new_parent, request->new_name, &change->new_path);
+    if (!failure && !is_allowed(request, change, apply == output_take))
+        failure = EPERM;
     if (failure) {
         change_free(change);
         return failure;
@@ -246,6 +253,7 @@ static int hand_to_writer(Request *request, int (*apply)(Store *, const Take *, 
     change->take = (Take){
         .path = change->path,
         .new_path = change->new_path,
+        .user = fuse_req_ctx(request->req)->uid,
         .may_replace = !(request->flags & RENAME_NOREPLACE),
         .only_id = request->new_name ? 0
                                      : open_documents_version_read(documents, change->path,

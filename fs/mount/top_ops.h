@@ -1,4 +1,4 @@
-/* The top of the mount: its two folders, the job, and the three reports. */
+/* The top of the mount: its folders, the job, and the reports. */
 #pragma once
 
 #include "mount/request.h"

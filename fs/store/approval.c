@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "sinks.h"
+#include "store/command.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <glib-unix.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -33,25 +33,6 @@ struct Approval {
     uint64_t count;
     GArray *files; /* int: the open record's, by cell; or -1 */
 };
-
-static bool parse_time(const char *text, int64_t *microseconds)
-{
-    static const struct {
-        const char *unit;
-        int64_t size;
-    } units[] = {{"ms", 1000},
-                 {"s", G_TIME_SPAN_SECOND},
-                 {"", G_TIME_SPAN_SECOND},
-                 {"m", G_TIME_SPAN_MINUTE},
-                 {"h", G_TIME_SPAN_HOUR}};
-    char *unit = NULL;
-    int64_t number = g_ascii_strtoll(text, &unit, 10);
-    *microseconds = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-        if (g_str_equal(unit, units[i].unit) && number > 0 && number <= INT32_MAX)
-            *microseconds = number * units[i].size;
-    return *microseconds > 0;
-}
 
 Approver *approver_new(const char *command, const char *timeout, GError **error)
 {
@@ -186,18 +167,6 @@ RtSink *approval_sink(Approval *approval)
     return &approval->sink;
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *facts,
-                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
-{
-    (void)remove(path);
-    return 0;
-}
-
-static void remove_folder(const char *folder)
-{
-    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
 void approval_free(Approval *approval)
 {
     close_copies(approval);
@@ -232,11 +201,7 @@ static void set_up_child(G_GNUC_UNUSED void *data)
 {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGXFSZ, SIG_DFL);
+    restore_signals();
 }
 
 /* Returns the pipe that has all its output, or -1. */

@@ -1,15 +1,18 @@
 #include "store/conversion.h"
 
 #include "base/csv_text.h"
+#include "store/archive.h"
 #include "store/publication.h"
+#include "store/repetition.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 struct Conversion {
     Store *store;
     RtJob *job;
     const RtJobInfo *info;
-    Approver *approver; /* or NULL */
+    ConversionOptions options;
     GPtrArray *sources;
     Source *first; /* its name owns the documents */
     atomic_bool cancelled;
@@ -20,6 +23,7 @@ struct Conversion {
     RtRun *run;
     Staging *staging;
     Approval *approval; /* or NULL */
+    SentKeys *keys;     /* or NULL */
     Publication *publication;
     PublishMode mode;
     Counts frozen_counts;
@@ -32,19 +36,20 @@ static void abandon(Conversion *conversion)
 {
     g_clear_pointer(&conversion->publication, publication_free);
     g_clear_pointer(&conversion->run, rt_run_free);
+    g_clear_pointer(&conversion->keys, sent_keys_free);
     g_clear_pointer(&conversion->approval, approval_free);
     g_clear_pointer(&conversion->staging, staging_free);
     g_clear_error(&conversion->error);
     conversion->paused = conversion->met_taken = false;
 }
 
-Conversion *conversion_new(Store *store, RtJob *job, Approver *approver, GPtrArray *sources)
+Conversion *conversion_new(Store *store, RtJob *job, ConversionOptions options, GPtrArray *sources)
 {
     Conversion *conversion = g_new0(Conversion, 1);
     conversion->store = store;
     conversion->job = rt_job_ref(job);
     conversion->info = rt_job_info(job);
-    conversion->approver = approver;
+    conversion->options = options;
     conversion->sources = sources;
     conversion->first = sources->pdata[0];
     return conversion;
@@ -70,26 +75,6 @@ void conversion_cancel(Conversion *conversion)
 
 /* The rules */
 
-/* Is this an append? In a view, every file must have grown in place. In an outbox the bytes
- * decide, however they got there, and the first file speaks for the run. */
-static bool find_appends(Conversion *conversion)
-{
-    bool keeps = conversion->info->keeps_previous, appends = true;
-    for (size_t i = 0; i < conversion->sources->len; i++) {
-        Source *source = conversion->sources->pdata[i];
-        source->extends = false;
-        /* One that was not rewritten is compared in any case, since that shows damage. */
-        if (((appends && keeps) || source->generation == source->history->generation) &&
-            !conversion->error)
-            source_compare(source, &source->extends, &conversion->error);
-        if (!source->extends && (!keeps || i == 0))
-            appends = false;
-    }
-    for (size_t i = 0; i < conversion->sources->len && !appends; i++)
-        ((Source *)conversion->sources->pdata[i])->extends = false;
-    return appends;
-}
-
 /* May an append run the published rows again, to make new versions of their documents? */
 static bool may_revise(const Conversion *conversion)
 {
@@ -101,7 +86,7 @@ static bool may_revise(const Conversion *conversion)
 static void choose_mode(Conversion *conversion)
 {
     const History *history = conversion->first->history;
-    if (!find_appends(conversion)) {
+    if (!find_appends(conversion->sources, conversion->info, &conversion->error)) {
         conversion->mode = conversion->info->keeps_previous ? PUBLISH_BESIDE : PUBLISH_INSTEAD;
         conversion->frozen_counts = (Counts){0};
     } else if (may_revise(conversion)) {
@@ -111,60 +96,28 @@ static void choose_mode(Conversion *conversion)
         conversion->mode = PUBLISH_BESIDE;
         conversion->frozen_counts = history->published;
     }
+    if (conversion->info->has_long_units)
+        conversion->frozen_counts = (Counts){0};
     conversion->base = conversion->frozen_counts;
     conversion->compared = conversion->first->length >= history->length;
 }
 
+/* A long unit may have begun, and been rejected, among the earlier rows. So those run again, and
+ * the keys leave out what has gone. */
 static uint64_t frozen_length(const Conversion *conversion, const Source *source)
 {
-    if (!source->extends)
+    if (!source->extends || conversion->info->has_long_units)
         return 0;
     return conversion->mode == PUBLISH_OVER ? source->history->frozen : source->history->length;
-}
-
-static const char SENT_ALREADY[] =
-    "these bytes have been published already; remove the input first to send them again";
-
-static bool any_is_rewritten(const Conversion *conversion)
-{
-    for (size_t i = 0; i < conversion->sources->len; i++) {
-        const Source *source = conversion->sources->pdata[i];
-        if (source->generation != source->history->generation)
-            return true;
-    }
-    return false;
 }
 
 /* Why the run would only repeat what has gone out; or NULL. */
 static const char *find_repetition(const Conversion *conversion)
 {
     bool is_unsound = conversion->error && conversion->error->domain != RT_ERROR;
-    if (conversion->mode != PUBLISH_BESIDE || !conversion->first->extends || is_unsound)
-        return NULL;
-    bool all_same = true;
-    for (size_t i = 0; i < conversion->sources->len; i++) {
-        const Source *source = conversion->sources->pdata[i];
-        bool grew = source->length > source->history->length;
-        if (source->extends && grew && !rt_job_input(conversion->job, source->input)->grows)
-            return "more bytes were added to a file that has been published and cannot grow; "
-                   "remove the input first to send it again";
-        all_same = all_same && source->extends && !grew;
-    }
-    return all_same && any_is_rewritten(conversion) ? SENT_ALREADY : NULL;
-}
-
-/* An upload that was cut and is sent again starts with the published bytes too. But what follows
- * them is then the rest of a row, and no row of its own. */
-static bool check_boundaries(const Conversion *conversion, GError **error)
-{
-    for (size_t i = 0; i < conversion->sources->len; i++) {
-        Source *source = conversion->sources->pdata[i];
-        if (source->extends && source->generation != source->history->generation &&
-            source->length > source->history->length &&
-            !source_check_boundary(source, conversion->job, error))
-            return false;
-    }
-    return true;
+    return conversion->mode != PUBLISH_BESIDE || !conversion->first->extends || is_unsound
+               ? NULL
+               : why_repeated(conversion->sources, conversion->job);
 }
 
 /* Feeding */
@@ -174,7 +127,8 @@ static bool open_publication(Conversion *conversion, GError **error)
     if (!staging_sync(conversion->staging, error))
         return false;
     const History *history = conversion->first->history;
-    Terms terms = {conversion->mode, conversion->info, history->name, history->batch};
+    Terms terms = {conversion->mode, conversion->info, history->name, history->batch,
+                   conversion->info->once && conversion->first->frozen == 0};
     if (!conversion->publication)
         conversion->publication = publication_begin(conversion->store, &terms);
     g_autoptr(GError) failure = NULL;
@@ -200,12 +154,17 @@ static void start(Conversion *conversion)
     choose_mode(conversion);
     conversion->staging = staging_new(conversion->store, list_records, conversion);
     RtSink *sink = staging_sink(conversion->staging);
-    if (conversion->approver)
+    if (conversion->options.approver)
         conversion->approval =
-            approval_new(conversion->approver, sink, store_path(conversion->store));
+            approval_new(conversion->options.approver, sink, store_path(conversion->store));
     conversion->run = rt_run_new(conversion->job,
                                  conversion->approval ? approval_sink(conversion->approval) : sink,
                                  store_path(conversion->store));
+    if (rt_job_needs_outbox(conversion->info)) {
+        conversion->keys = sent_keys_new(conversion->store, conversion->info, false);
+        sent_keys_outbox(conversion->keys)->is_append = conversion->first->extends;
+        rt_run_use_outbox(conversion->run, sent_keys_outbox(conversion->keys));
+    }
     source_start(conversion->first, conversion->run, frozen_length(conversion, conversion->first));
 }
 
@@ -239,8 +198,7 @@ static void get_ready(Conversion *conversion)
         /* An outbox's input was too short at first to tell whether it repeats the last one. */
         bool repeats = false;
         conversion->compared = true;
-        if (conversion->info->keeps_previous &&
-            (!source_compare(source, &repeats, NULL) || repeats))
+        if (goes_by_bytes(conversion->info) && (!source_compare(source, &repeats, NULL) || repeats))
             start(conversion);
     }
 }
@@ -278,7 +236,7 @@ static bool can_pause(const Conversion *conversion)
 {
     const RtJobInfo *info = conversion->info;
     return (info->resumable || (info->restartable && info->keeps_previous)) &&
-           !conversion->approver && conversion->sources->len == 1 &&
+           !conversion->options.approver && conversion->sources->len == 1 &&
            rt_job_input(conversion->job, conversion->first->input)->grows;
 }
 
@@ -351,9 +309,9 @@ static Verdict describe_success(const Conversion *conversion, Tick change)
  * A header alone repeats nothing. */
 static void hold_back_if_sent(Conversion *conversion, Verdict *verdict)
 {
-    if (!conversion->info->keeps_previous || !counts(conversion).rows ||
+    if (!goes_by_bytes(conversion->info) || !counts(conversion).rows ||
         publication_note_sent(conversion->publication, verdict->histories) ||
-        !any_is_rewritten(conversion))
+        !any_is_rewritten(conversion->sources))
         return;
     abandon(conversion);
     *verdict = (Verdict){.histories = verdict->histories};
@@ -405,7 +363,7 @@ static Verdict judge(Conversion *conversion, GArray *stretches, Tick change)
         return describe_repetition(conversion, change, repetition);
     }
     GError *cut = NULL;
-    if (!check_boundaries(conversion, &cut)) {
+    if (!check_boundaries(conversion->sources, conversion->job, &cut)) {
         abandon(conversion);
         conversion->error = cut;
         return describe_failure(conversion, change);
@@ -425,20 +383,43 @@ static Verdict judge(Conversion *conversion, GArray *stretches, Tick change)
     return describe_failure(conversion, change);
 }
 
-static bool record(Conversion *conversion, Verdict *verdict, bool announce, GError **error)
+/* A history counts all of its file's rows, and a run only its own. */
+static Run run_of(const Conversion *conversion, const Verdict *verdict)
 {
-    Terms nothing = {PUBLISH_NOTHING, conversion->info, conversion->first->history->name, 0};
-    if (!conversion->publication)
-        conversion->publication = publication_begin(conversion->store, &nothing);
-    return publication_commit(conversion->publication, conversion->staging, verdict->histories,
-                              announce ? &verdict->notice : NULL, error);
+    const History *history = verdict->histories->pdata[0];
+    Counts all = history->shown, earlier = conversion->frozen_counts;
+    return (Run){history->name,
+                 outcome_name(history->outcome),
+                 history->message,
+                 {all.rows - MIN(all.rows, earlier.rows),
+                  all.rejected - MIN(all.rejected, earlier.rejected),
+                  all.documents - MIN(all.documents, earlier.documents)},
+                 conversion->first->owner,
+                 conversion->first->generation};
 }
 
-Verdict conversion_finish(Conversion *conversion, GArray *stretches, Tick change, bool announce)
+static bool record(Conversion *conversion, Verdict *verdict, const GArray *archived, GError **error)
 {
+    Terms nothing = {PUBLISH_NOTHING, conversion->info, .input = conversion->first->history->name};
+    if (!conversion->publication)
+        conversion->publication = publication_begin(conversion->store, &nothing);
+    verdict->run = publication_run(conversion->publication);
+    Commit commit = {run_of(conversion, verdict),
+                     conversion->staging,
+                     conversion->keys,
+                     verdict->histories,
+                     archived,
+                     conversion->options.announces};
+    return publication_commit(conversion->publication, &commit, error);
+}
+
+Verdict conversion_finish(Conversion *conversion, GArray *stretches, Tick change)
+{
+    g_autoptr(GArray) archived = conversion->options.archives ? archive_inputs_new() : NULL;
     g_autoptr(GError) failure = g_steal_pointer(&conversion->failure);
     for (size_t i = 0; i < conversion->sources->len && !failure; i++)
-        source_sync(conversion->sources->pdata[i], &failure);
+        if (source_sync(conversion->sources->pdata[i], &failure) && archived)
+            archive_stage_input(conversion->sources->pdata[i], archived, &failure);
 
     Verdict verdict = {0};
     if (!failure) {
@@ -446,13 +427,20 @@ Verdict conversion_finish(Conversion *conversion, GArray *stretches, Tick change
         if (conversion->error && conversion->error->domain != RT_ERROR)
             failure = g_steal_pointer(&conversion->error);
         else
-            verdict.is_recorded = record(conversion, &verdict, announce, &failure);
-    }
-    if (failure) {
-        g_clear_pointer(&verdict.histories, g_ptr_array_unref);
-        verdict = describe(conversion, change, OUTCOME_FAILED, failure->message, (Counts){0});
+            verdict.is_recorded = record(conversion, &verdict, archived, &failure);
     }
     g_clear_pointer(&conversion->publication, publication_free);
+    if (conversion->keys)
+        sent_keys_end_turn(conversion->keys);
+    if (failure) {
+        if (archived && (!verdict.run || error_number(failure) == ENOSPC))
+            archive_discard(conversion->store, archived);
+        g_clear_pointer(&verdict.histories, g_ptr_array_unref);
+        verdict = describe(conversion, change, OUTCOME_FAILED, failure->message, (Counts){0});
+        abandon(conversion);
+        Run run = run_of(conversion, &verdict);
+        verdict.run = run_put_alone(conversion->store, &run);
+    }
     conversion->must_freeze = false;
     if (verdict.can_resume) {
         history_free(conversion->first->history);

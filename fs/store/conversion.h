@@ -18,14 +18,20 @@ typedef struct {
 typedef struct {
     GPtrArray *histories; /* one for each source; the caller frees the array, which owns them */
     int64_t batch;        /* the records that it published, or 0 */
-    int64_t notice;       /* the note that it is still to be announced, or 0 */
+    int64_t run;          /* its id; 0 if not even its failure could be recorded */
     bool is_recorded;     /* false if the system failed: the run should be tried again some time */
     bool can_resume;
 } Verdict;
 
+typedef struct {
+    Approver *approver; /* or NULL */
+    bool announces;     /* --on-run is to be told */
+    bool archives;
+} ConversionOptions;
+
 /* Takes over `sources`, an array of Source in the order of the job's inputs. Between calls, the
- * caller keeps each one's length and row breaks up to date. `approver` may be NULL. */
-Conversion *conversion_new(Store *store, RtJob *job, Approver *approver, GPtrArray *sources);
+ * caller keeps each one's length and row breaks up to date. */
+Conversion *conversion_new(Store *store, RtJob *job, ConversionOptions options, GPtrArray *sources);
 void conversion_free(Conversion *conversion);
 
 /* Gets ahead with the work on a single source, and marks the stretches that are bad. */
@@ -39,4 +45,4 @@ void conversion_cancel(Conversion *conversion);
 void conversion_fail(Conversion *conversion, GError *error);
 /* Publishes the run, or records why not. `change` is what the histories will say it saw. If the
  * verdict allows, both calls may be made again after the file has grown. */
-Verdict conversion_finish(Conversion *conversion, GArray *stretches, Tick change, bool announce);
+Verdict conversion_finish(Conversion *conversion, GArray *stretches, Tick change);

@@ -11,8 +11,8 @@ bool damage_report(GError **error, const char *store_path, const char *file, con
                    const char *advice)
 {
     g_autofree char *shown = rt_printable(file, strlen(file));
-    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_IO, "%s: the store is damaged: %s %s; %s",
-                store_path, shown, fault,
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_IO, "%s: " DAMAGE_WORDS ": %s %s; %s", store_path,
+                shown, fault,
                 advice ? advice : "restore the store from a backup, or name another --store");
     return false;
 }
@@ -26,14 +26,22 @@ bool damage_check_present(const char *store_path, const char *database, GError *
     return file.st_size > 0 || damage_report(error, store_path, database, "is empty", NULL);
 }
 
-bool damage_check_database(RtDb *db, const char *store_path, const char *database, uint64_t commits,
-                           uint64_t watermark, GError **error)
+bool damage_check_tables(RtDb *db, const char *store_path, const char *database, GError **error)
 {
-    bool is_whole = rt_db_number(db, "SELECT quick_check = 'ok' FROM pragma_quick_check", "");
+    bool is_broken = rt_db_number(db,
+                                  "SELECT 1 FROM sqlite_schema, pragma_quick_check(name)"
+                                  " WHERE type = 'table' AND name NOT IN ('unit', 'repeat')"
+                                  " AND quick_check != 'ok'",
+                                  "");
+    return rt_db_check(db, error) &&
+           (!is_broken || damage_report(error, store_path, database, "fails SQLite's check", NULL));
+}
+
+bool damage_check_commits(RtDb *db, const char *store_path, const char *database, uint64_t commits,
+                          uint64_t watermark, GError **error)
+{
     if (!rt_db_check(db, error))
         return false;
-    if (!is_whole)
-        return damage_report(error, store_path, database, "fails SQLite's check", NULL);
     g_autofree char *advice = g_strdup_printf(
         "restore %s-wal or the whole store; or delete the file " WATERMARKS_NAME " to go on "
         "without those changes, which can send rows again",

@@ -6,6 +6,8 @@
 #include "base/spool.h"
 #include "store/digest.h"
 
+#define DAMAGE_WORDS "the store is damaged"
+
 /* Sets an error that names a file of the store, what is wrong with it and what to do. Returns
  * false. With no `advice`, the advice is to restore the store. */
 bool damage_report(GError **error, const char *store_path, const char *file, const char *fault,
@@ -13,9 +15,11 @@ bool damage_report(GError **error, const char *store_path, const char *file, con
 
 /* Call it before SQLite opens the database, which would take an empty file for a new one. */
 bool damage_check_present(const char *store_path, const char *database, GError **error);
-/* Checks a database's structure, and that its count of commits has reached its watermark. */
-bool damage_check_database(RtDb *db, const char *store_path, const char *database, uint64_t commits,
-                           uint64_t watermark, GError **error);
+/* Checks a database's structure, but for the tables of keys, which may be vast. */
+bool damage_check_tables(RtDb *db, const char *store_path, const char *database, GError **error);
+/* Checks that its count of commits has reached its watermark. */
+bool damage_check_commits(RtDb *db, const char *store_path, const char *database, uint64_t commits,
+                          uint64_t watermark, GError **error);
 
 /* Reads all of the content to find whether it has this hash; one that ends too soon has not.
  * Returns false, with errno set, if it cannot be read. */

@@ -73,12 +73,13 @@ InputStates *input_state_open(Store *store, InputStateVisitor visit, void *data,
     mknod(path, S_IFREG | 0600, 0);
     RtDb *db = input_states->db = rt_db_open(path);
     rt_db_preserve(db, true);
-    rt_db_script(db, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 512;"
+    rt_db_script(db, "PRAGMA page_size = 512;"
                      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
     if (rt_db_number(db, "SELECT 1 FROM sqlite_schema WHERE name = 'commits'", ""))
         input_states->commits = rt_db_number(db, "SELECT total FROM commits", "");
-    bool is_sound = damage_check_database(db, store_path(store), INPUT_STATE_NAME,
-                                          input_states->commits, watermark, error);
+    bool is_sound = damage_check_tables(db, store_path(store), INPUT_STATE_NAME, error) &&
+                    damage_check_commits(db, store_path(store), INPUT_STATE_NAME,
+                                         input_states->commits, watermark, error);
     if (is_sound) {
         rt_db_script(db, SCHEMA);
         visit_states(db, visit, data);

@@ -1,8 +1,8 @@
 #include "store/naming.h"
 
 #include "base/error.h"
-
 #include "base/name_index.h"
+#include "store/documents.h"
 
 #include <limits.h>
 
@@ -78,28 +78,6 @@ static bool refuse(const Naming *naming, const char *path, const char *reason, G
     return rt_fail_at(error, RT_ERROR_DATA, input, 0, "the name %s %s", quoted, reason);
 }
 
-static bool make_folder(Naming *naming, const char *path, GError **error)
-{
-    if (!*path)
-        return true;
-    g_autofree char *parent = path_folder(path);
-    enum { ABSENT, DOCUMENT, FOLDER };
-    int64_t found =
-        rt_db_number(naming->db, "SELECT 1 + is_folder FROM document WHERE folder = ? AND name = ?",
-                     "tt", parent, path_name(path));
-    if (found == DOCUMENT)
-        return refuse(naming, path, "is needed for a folder, but a document has it; move that away",
-                      error);
-    if (found == ABSENT) {
-        if (!make_folder(naming, parent, error))
-            return false;
-        rt_db_run(naming->db,
-                  "INSERT INTO document(id, folder, name, is_folder) VALUES(?, ?, ?, true)", "itt",
-                  store_next_id(naming->store), parent, path_name(path));
-    }
-    return true;
-}
-
 const char *naming_place(Naming *naming, const Cell *cell, const char *earlier, GError **error)
 {
     if (earlier)
@@ -113,8 +91,11 @@ const char *naming_place(Naming *naming, const Cell *cell, const char *earlier, 
         return NULL;
     }
     if (g_strcmp0(naming->folder->str, naming->made_folder) != 0) {
-        if (!make_folder(naming, naming->folder->str, error))
+        if (!document_make_folders(naming->store, naming->db, path, 0)) {
+            refuse(naming, naming->folder->str,
+                   "is needed for a folder, but a document has it; move that away", error);
             return NULL;
+        }
         g_free(naming->made_folder);
         naming->made_folder = g_strdup(naming->folder->str);
     }
@@ -127,20 +108,10 @@ void naming_vacate(Naming *naming, const char *path)
         g_hash_table_add(naming->vacated, path_folder(path));
 }
 
-static void prune(RtDb *db, const char *path)
-{
-    if (!*path || rt_db_number(db, "SELECT 1 FROM document WHERE folder = ?", "t", path))
-        return;
-    g_autofree char *parent = path_folder(path);
-    rt_db_run(db, "DELETE FROM document WHERE folder = ? AND name = ? AND is_folder", "tt", parent,
-              path_name(path));
-    prune(db, parent);
-}
-
 void naming_prune(Naming *naming)
 {
     GHashTableIter folders;
     g_hash_table_iter_init(&folders, naming->vacated);
     for (void *folder; g_hash_table_iter_next(&folders, &folder, NULL);)
-        prune(naming->db, folder);
+        document_prune_folders(naming->db, folder);
 }

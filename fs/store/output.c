@@ -1,21 +1,15 @@
 #include "store/output.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "store/damage.h"
-#include "store/record.h"
+#include "store/outgoing.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
-
-#define ENTRY_COLUMNS "id, is_folder, made, size"
-enum { AFTER_ENTRY = 4 };
-
-static Entry read_entry(RtDbRows *rows)
-{
-    return (Entry){rt_db_int(rows, 0), rt_db_int(rows, 1), rt_db_int(rows, 2), rt_db_int(rows, 3)};
-}
+#include <unistd.h>
 
 static int give_back(Store *store, RtDb *db, int result)
 {
@@ -28,7 +22,7 @@ static int describe(RtDb *db, int64_t id, Entry *entry, char **path)
         db, "SELECT " ENTRY_COLUMNS ", folder, name FROM document WHERE id = ?", "i", id);
     if (!rt_db_next(db, rows))
         return ENOENT;
-    *entry = read_entry(rows);
+    *entry = document_entry(rows);
     if (path)
         *path = path_join(rt_db_text(rows, AFTER_ENTRY), rt_db_text(rows, AFTER_ENTRY + 1));
     return 0;
@@ -46,47 +40,10 @@ int output_describe(Store *store, int64_t id, Entry *entry, char **path)
     return give_back(store, db, describe(db, id, entry, path));
 }
 
-static int find(RtDb *db, const char *path, Entry *entry)
-{
-    g_autofree char *folder = path_folder(path);
-    g_autoptr(RtDbRows) rows =
-        rt_db_query(db, "SELECT " ENTRY_COLUMNS " FROM document WHERE folder = ? AND name = ?",
-                    "tt", folder, path_name(path));
-    if (!rt_db_next(db, rows))
-        return ENOENT;
-    *entry = read_entry(rows);
-    return 0;
-}
-
 int output_find(Store *store, const char *path, Entry *entry)
 {
     RtDb *db = store_borrow(store);
-    return give_back(store, db, find(db, path, entry));
-}
-
-/* A document's hash is in its record, until a rename cuts it loose from that. */
-static bool find_hash(RtDb *db, int64_t id, XXH128_hash_t *hash)
-{
-    g_autoptr(RtDbRows) record = rt_db_query(
-        db, "SELECT cells FROM document JOIN record USING (batch, position) WHERE id = ?", "i", id);
-    if (rt_db_next(db, record)) {
-        g_autoptr(GArray) cells = cells_new();
-        const char *bytes = sqlite3_column_blob(record, 0);
-        unpack_cells((Packed){bytes, sqlite3_column_bytes(record, 0)}, false, cells);
-        *hash = (XXH128_hash_t){0};
-        for (size_t i = 0; i < cells->len; i++) {
-            const Cell *cell = &g_array_index(cells, Cell, i);
-            if (cell->kind == CELL_DOCUMENT && cell->id == id)
-                *hash = (XXH128_hash_t){cell->hash[0], cell->hash[1]};
-        }
-        return true;
-    }
-    g_autoptr(RtDbRows) renamed =
-        rt_db_query(db, "SELECT hash_low, hash_high FROM renamed WHERE id = ?", "i", id);
-    if (!rt_db_next(db, renamed))
-        return false;
-    *hash = (XXH128_hash_t){rt_db_int(renamed, 0), rt_db_int(renamed, 1)};
-    return true;
+    return give_back(store, db, document_find(db, path, entry));
 }
 
 static int open_document(Store *store, RtDb *db, int64_t id, Document *document)
@@ -102,7 +59,7 @@ static int open_document(Store *store, RtDb *db, int64_t id, Document *document)
     const void *tail = sqlite3_column_blob(rows, 2);
     size_t tail_size = sqlite3_column_bytes(rows, 2);
     document->content = rt_spool_of(fd, rt_db_int(rows, 1) - tail_size, tail, tail_size);
-    document->has_hash = find_hash(db, id, &document->hash);
+    document->has_hash = document_find_hash(db, id, &document->hash);
     return 0;
 }
 
@@ -154,11 +111,37 @@ bool output_verify(Store *store, const Document *document, const char *path, GEr
         return true;
     g_autofree char *file = document->body ? g_strdup_printf("bodies/%" PRId64, document->body)
                                            : g_strdup("catalogue.db");
+    bool is_beside = is_beside_output(path);
     g_autofree char *fault = g_strdup_printf(
-        "%s the bytes of output/%s", is_lost ? "is missing, with" : "no longer holds", path);
+        "%s the bytes of %s%s", is_lost ? "is missing, with" : "no longer holds",
+        is_beside ? "" : "output/", path + (is_beside ? strlen(BESIDE_OUTPUT "/") : 0));
     return damage_report(
         error, store_path(store), file, fault,
         "restore it from a backup, or delete the document and send its rows again");
+}
+
+static bool write_content(RtSpool *content, const char *file)
+{
+    int fd = open(file, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    char piece[128 << 10];
+    bool is_written = fd >= 0;
+    for (uint64_t at = 0; is_written && at < rt_spool_size(content); at += sizeof piece) {
+        size_t size = MIN(sizeof piece, rt_spool_size(content) - at);
+        is_written = rt_spool_read(content, at, piece, size, NULL) && rt_write_all(fd, piece, size);
+    }
+    return (fd < 0 || close(fd) == 0) && is_written;
+}
+
+bool output_export(Store *store, int64_t id, const char *path, const char *file, GError **error)
+{
+    Document document;
+    g_autofree char *shown = rt_printable(path, strlen(path));
+    if ((errno = output_open(store, id, &document)) != 0)
+        return rt_fail_errno(error, "cannot read %s", shown);
+    g_autoptr(RtSpool) content = document.content;
+    return output_verify(store, &document, path, error) &&
+           (write_content(content, file) ||
+            rt_fail_errno(error, "cannot write a copy of %s", shown));
 }
 
 static void list(RtDb *db, const char *folder, Listing *listing)
@@ -166,7 +149,7 @@ static void list(RtDb *db, const char *folder, Listing *listing)
     g_autoptr(RtDbRows) rows = rt_db_query(
         db, "SELECT " ENTRY_COLUMNS ", name FROM document WHERE folder = ?", "t", folder);
     while (rt_db_next(db, rows)) {
-        Entry entry = read_entry(rows);
+        Entry entry = document_entry(rows);
         listing_add(listing, &entry, rt_db_text(rows, AFTER_ENTRY));
     }
 }
@@ -180,6 +163,13 @@ int output_list(Store *store, const char *folder, Listing **listing)
     if (result)
         g_clear_pointer(listing, listing_free);
     return result;
+}
+
+bool output_has_entries(Store *store, const char *folder)
+{
+    RtDb *db = store_borrow(store);
+    bool has_entries = rt_db_number(db, "SELECT 1 FROM document WHERE folder = ?", "t", folder);
+    return store_give_back(store, db, NULL) && has_entries;
 }
 
 Listing *listing_new(void)
@@ -202,58 +192,26 @@ void listing_free(Listing *listing)
     g_free(listing);
 }
 
-/* Cuts a document loose from the run that made it. A record whose documents are all gone is still
- * needed while an append may make it again: it shows what must not come back. */
-static void detach(RtDb *db, int64_t id, const char *path)
-{
-    int64_t batch = rt_db_number(db, "SELECT batch FROM document WHERE id = ?", "i", id);
-    int64_t position = rt_db_number(db, "SELECT position FROM document WHERE id = ?", "i", id);
-    if (!batch)
-        return;
-    rt_db_run(db, "INSERT OR IGNORE INTO taken SELECT ?, input FROM batch WHERE id = ?", "ti", path,
-              batch);
-    rt_db_run(db, "UPDATE record SET present = present - 1 WHERE batch = ? AND position = ?", "ii",
-              batch, position);
-    if (rt_db_number(db, "SELECT 1 FROM history WHERE batch = ?", "i", batch))
-        return;
-    rt_db_run(db, "DELETE FROM record WHERE batch = ? AND position = ? AND present = 0", "ii",
-              batch, position);
-    rt_db_run(
-        db,
-        "DELETE FROM batch WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM record WHERE batch = ?1)"
-        " AND NOT EXISTS (SELECT 1 FROM reject WHERE input = batch.input AND batch = ?1)",
-        "i", batch);
-}
-
-static void delete_document(Store *store, RtDb *db, int64_t id, const char *path)
-{
-    detach(db, id, path);
-    int64_t body = rt_db_number(db, "SELECT body FROM document WHERE id = ?", "i", id);
-    if (body)
-        store_release_body(store, body);
-    rt_db_run(db, "DELETE FROM document WHERE id = ?", "i", id);
-    rt_db_run(db, "DELETE FROM renamed WHERE id = ?", "i", id);
-}
-
 static int check_folder(RtDb *db, const char *path)
 {
     Entry entry = {.is_folder = true};
-    return *path && (find(db, path, &entry) || !entry.is_folder) ? ENOENT : 0;
+    return *path && (document_find(db, path, &entry) || !entry.is_folder) ? ENOENT : 0;
 }
 
 static int rename_document(Store *store, RtDb *db, int64_t id, const Take *take)
 {
     g_autofree char *folder = path_folder(take->new_path);
     Entry target;
-    if (find(db, take->new_path, &target) == 0) {
+    if (document_find(db, take->new_path, &target) == 0) {
         if (!take->may_replace || target.is_folder)
             return take->may_replace ? EISDIR : EEXIST;
-        delete_document(store, db, target.id, take->new_path);
+        outgoing_end(db, target.id, "overwritten", take->user, take->path);
+        document_delete(store, db, target.id, take->new_path);
     }
     XXH128_hash_t hash;
-    if (find_hash(db, id, &hash))
-        rt_db_run(db, "REPLACE INTO renamed VALUES(?, ?, ?)", "iii", id, hash.low64, hash.high64);
-    detach(db, id, take->path);
+    if (document_find_hash(db, id, &hash))
+        document_keep_hash(db, id, hash);
+    document_detach(db, id, take->path);
     rt_db_run(db, "UPDATE document SET folder = ?, name = ?, batch = 0 WHERE id = ?", "tti", folder,
               path_name(take->new_path), id);
     return check_folder(db, folder);
@@ -263,15 +221,17 @@ static int take_document(Store *store, RtDb *db, void *data)
 {
     const Take *take = data;
     Entry entry;
-    if (find(db, take->path, &entry))
+    if (document_find(db, take->path, &entry))
         return ENOENT;
     if (entry.is_folder)
         return EPERM;
     if (take->only_id && take->only_id != entry.id)
         return EBUSY;
+    outgoing_end(db, entry.id, is_beside_output(take->path) ? "deleted" : "taken", take->user,
+                 take->new_path);
     if (take->new_path)
         return rename_document(store, db, entry.id, take);
-    delete_document(store, db, entry.id, take->path);
+    document_delete(store, db, entry.id, take->path);
     return 0;
 }
 
@@ -284,7 +244,7 @@ static int make_folder(Store *store, RtDb *db, void *path)
 {
     g_autofree char *parent = path_folder(path);
     Entry entry;
-    if (find(db, path, &entry) == 0)
+    if (document_find(db, path, &entry) == 0)
         return EEXIST;
     rt_db_run(db, "INSERT INTO document(id, folder, name, is_folder) VALUES(?, ?, ?, true)", "itt",
               store_next_id(store), parent, path_name(path));
@@ -296,10 +256,10 @@ int output_make_folder(Store *store, const char *path, GError **error)
     return store_change(store, make_folder, (void *)path, error);
 }
 
-static int remove_folder(G_GNUC_UNUSED Store *store, RtDb *db, void *path)
+static int remove_empty_folder(G_GNUC_UNUSED Store *store, RtDb *db, void *path)
 {
     Entry entry;
-    if (find(db, path, &entry))
+    if (document_find(db, path, &entry))
         return ENOENT;
     if (!entry.is_folder)
         return ENOTDIR;
@@ -311,5 +271,5 @@ static int remove_folder(G_GNUC_UNUSED Store *store, RtDb *db, void *path)
 
 int output_remove_folder(Store *store, const char *path, GError **error)
 {
-    return store_change(store, remove_folder, (void *)path, error);
+    return store_change(store, remove_empty_folder, (void *)path, error);
 }

@@ -3,17 +3,9 @@
 #pragma once
 
 #include "base/spool.h"
-#include "store/digest.h"
-#include "store/store.h"
+#include "store/documents.h"
 
 enum { OUTPUT_TOP = 0 };
-
-typedef struct {
-    int64_t id; /* never reused, and a new version has a new one */
-    bool is_folder;
-    int64_t made; /* microseconds since 1970 */
-    uint64_t size;
-} Entry;
 
 typedef struct {
     Entry entry;
@@ -41,6 +33,10 @@ int output_open(Store *store, int64_t id, Document *document);
 /* Reads all of it, and fails if it is not what was published. `path` is for the message. */
 bool output_verify(Store *store, const Document *document, const char *path, GError **error);
 
+/* Verifies a document, and writes it to a file. Damage is G_FILE_ERROR_IO, as is a faulty disk. */
+bool output_export(Store *store, int64_t id, const char *path, const char *file, GError **error);
+
+bool output_has_entries(Store *store, const char *folder);
 int output_list(Store *store, const char *folder, Listing **listing);
 
 Listing *listing_new(void);
@@ -52,6 +48,7 @@ typedef struct {
     const char *new_path; /* NULL to delete */
     bool may_replace;
     int64_t only_id; /* unless 0, any other version is refused with EBUSY */
+    uid_t user;
 } Take;
 
 int output_take(Store *store, const Take *take, GError **error);

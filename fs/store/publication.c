@@ -1,8 +1,11 @@
 #include "store/publication.h"
 
+#include "store/archive.h"
 #include "store/naming.h"
+#include "store/outgoing.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 struct Publication {
     Store *store;
@@ -10,6 +13,7 @@ struct Publication {
     Terms terms;
     Naming *naming;
     int64_t now;
+    int64_t run; /* the ids of its documents are higher */
     GString *packed;
     /* The earlier version of the record in hand. */
     GBytes *earlier_bytes;
@@ -36,6 +40,7 @@ static bool remove_document(Publication *publication, const Cell *cell)
         return false;
     if (rt_db_int(rows, 0))
         store_release_body(publication->store, rt_db_int(rows, 0));
+    outgoing_end(publication->db, cell->id, "replaced", getuid(), NULL);
     rt_db_run(publication->db, "DELETE FROM document WHERE id = ?", "i", cell->id);
     naming_vacate(publication->naming, cell->text);
     return true;
@@ -94,12 +99,15 @@ Publication *publication_begin(Store *store, const Terms *terms)
         .terms = *terms,
         .naming = naming_new(store, db, terms->input, terms->job->keeps_previous),
         .now = g_get_real_time(),
+        .run = store_next_id(store),
         .packed = g_string_new(""),
         .earlier = cells_new(),
     };
     /* The rejects of a run that failed have no batch, and last until the next run. */
     rt_db_run(db, "DELETE FROM reject WHERE input = ? AND batch IN (0, ?)", "ti", terms->input,
               terms->mode == PUBLISH_OVER ? terms->batch : 0);
+    if (terms->runs_all_rows)
+        rt_db_run(db, "DELETE FROM reject WHERE input = ?", "t", terms->input);
     if (terms->mode == PUBLISH_INSTEAD)
         remove_earlier_runs(publication);
     if (terms->mode == PUBLISH_INSTEAD || terms->mode == PUBLISH_BESIDE)
@@ -123,6 +131,11 @@ void publication_free(Publication *publication)
 int64_t publication_batch(const Publication *publication)
 {
     return publication->terms.batch;
+}
+
+int64_t publication_run(const Publication *publication)
+{
+    return publication->run;
 }
 
 /* Returns how many of its documents were taken. */
@@ -186,7 +199,7 @@ static bool add_document(Publication *publication, int64_t position, const Cell 
         return false;
     cell->id = store_next_id(publication->store);
     g_autofree char *folder = path_folder(cell->text);
-    rt_db_run(publication->db, "INSERT INTO document VALUES(?, ?, ?, false, ?, ?, ?, ?, ?, ?)",
+    rt_db_run(publication->db, "INSERT INTO document VALUES(?, ?, ?, false, ?, ?, ?, ?, ?, ?, 0)",
               "ittiiiiix", cell->id, folder, path_name(cell->text), publication->now,
               cell->body_size + cell->tail_size, publication->terms.batch, position, cell->body,
               cell->tail, (size_t)cell->tail_size);
@@ -258,29 +271,48 @@ bool publication_note_sent(Publication *publication, const GPtrArray *histories)
 }
 
 /* A reject of the input itself names no file, so that it follows a rename. */
-static void add_reject(void *data, const char *file, const char *cells, size_t size)
+static void add_reject(void *data, const StagedReject *reject)
 {
     Publication *publication = data;
     const Terms *terms = &publication->terms;
-    rt_db_run(publication->db, "INSERT INTO reject VALUES(?1, ?2, nullif(?3, ?1), ?4)", "titx",
-              terms->input, terms->batch, file, cells, size);
+    rt_db_run(publication->db, "INSERT INTO reject VALUES(?1, ?2, nullif(?3, ?1), ?4, ?5, ?6)",
+              "titxii", terms->input, terms->batch, reject->file, reject->cells, reject->size,
+              reject->cell_start, reject->cell_size);
 }
 
-bool publication_commit(Publication *publication, Staging *staging, const GPtrArray *histories,
-                        int64_t *notice, GError **error)
+static bool note_what_goes_out(Publication *publication, const Commit *commit, GError **error)
 {
     RtDb *db = publication->db;
+    const Terms *terms = &publication->terms;
+    /* A command may have changed the store's key since the job was loaded. */
+    if (!sent_keys_suit(db, store_path(publication->store), terms->job, error))
+        return false;
+    if (commit->run.counts.documents > 0)
+        setting_put(db, "has_published", true);
+    if (terms->job->keeps_previous)
+        outgoing_add(db, publication->run,
+                     commit->keys ? sent_keys_first_sequence(commit->keys) : 0);
+    return !commit->keys || sent_keys_put(commit->keys, db, publication->run, terms->input, error);
+}
+
+bool publication_commit(Publication *publication, const Commit *commit, GError **error)
+{
+    RtDb *db = publication->db;
+    Staging *staging = commit->staging;
     if (staging && !staging_visit_rejects(staging, add_reject, publication, error))
         return false;
     naming_prune(publication->naming);
-    for (size_t i = 0; i < histories->len; i++)
-        history_put(db, histories->pdata[i]);
-    if (notice) {
-        const History *first = histories->pdata[0];
-        *notice = store_next_id(publication->store);
-        rt_db_run(db, "INSERT INTO notice VALUES(?, ?, ?, ?)", "itti", *notice, first->name,
-                  outcome_name(first->outcome), publication->terms.batch);
-    }
+    for (size_t i = 0; commit->histories && i < commit->histories->len; i++)
+        history_put(db, commit->histories->pdata[i]);
+    run_put(db, publication->run, &commit->run);
+    if (publication->terms.mode != PUBLISH_NOTHING &&
+        !note_what_goes_out(publication, commit, error))
+        return false;
+    if (commit->archived)
+        archive_put(publication->store, db, publication->run, commit->archived);
+    if (commit->announce)
+        rt_db_run(db, "INSERT INTO notice VALUES(?, ?, ?, ?)", "itti", publication->run,
+                  commit->run.input, commit->run.state, publication->terms.batch);
     if (!rt_db_check(db, error))
         return false;
 

@@ -1,7 +1,8 @@
 /* The one transaction that makes a run's documents, rejects and history visible together. */
 #pragma once
 
-#include "store/history.h"
+#include "store/runs.h"
+#include "store/sent_keys.h"
 #include "store/staging.h"
 
 typedef enum {
@@ -16,7 +17,8 @@ typedef struct {
     PublishMode mode;
     const RtJobInfo *job;
     const char *input;
-    int64_t batch; /* for the last two modes */
+    int64_t batch;      /* for the last two modes */
+    bool runs_all_rows; /* again, so that the input's earlier rejects are out of date */
 } Terms;
 
 typedef struct Publication Publication;
@@ -30,14 +32,22 @@ void publication_free(Publication *publication);
 bool publication_add(Publication *publication, Staging *staging, GError **error);
 bool publication_list(Publication *publication, RtRecordVisitor visit, void *data);
 int64_t publication_batch(const Publication *publication);
+int64_t publication_run(const Publication *publication);
 /* Notes which bytes the run sends, from its files' `histories`. Returns false if the input has sent
  * them before. */
 bool publication_note_sent(Publication *publication, const GPtrArray *histories);
 
-/* `histories` are those of the run's files. `notice`, unless NULL, receives the id of a note that
- * the run is still to be announced. `staging` may be NULL. */
-bool publication_commit(Publication *publication, Staging *staging, const GPtrArray *histories,
-                        int64_t *notice, GError **error);
+/* All that is committed beside the documents. Each pointer may be NULL. */
+typedef struct {
+    Run run;
+    Staging *staging;
+    SentKeys *keys;
+    const GPtrArray *histories; /* of the run's files */
+    const GArray *archived;     /* its inputs, if the run is to be archived */
+    bool announce;              /* notes that --on-run has yet to be told */
+} Commit;
+
+bool publication_commit(Publication *publication, const Commit *commit, GError **error);
 
 /* Whether any document of a record has been taken. */
 bool record_was_taken(Store *store, int64_t batch, int64_t position);

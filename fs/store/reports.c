@@ -1,7 +1,9 @@
 #include "store/reports.h"
 
 #include "base/csv_text.h"
+#include "store/outgoing.h"
 #include "store/record.h"
+#include "store/runs.h"
 
 typedef struct {
     RtDb *db;
@@ -108,27 +110,29 @@ static RtSpool *report_end(Store *store, RtDb *db, RtSpool *content, GError **er
 RtSpool *report_paths(Store *store, const RtJobInfo *job, const char *mount_point, int64_t batch,
                       GError **error)
 {
+    g_autofree char *folder = path_join(job->absolute_paths ? mount_point : "", "output");
+    return report_paths_in(store, job, folder, batch, error);
+}
+
+RtSpool *report_paths_in(Store *store, const RtJobInfo *job, const char *folder, int64_t batch,
+                         GError **error)
+{
     g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
     for (const char *const *column = job->record_columns; *column; column++)
         g_ptr_array_add(header, g_strdup(*column));
-    g_autoptr(GString) path = g_string_new("");
-    if (job->absolute_paths)
-        g_string_printf(path, "%s/", mount_point);
-    g_string_append(path, "output/");
+    g_autoptr(GString) path = g_string_new(folder);
+    if (!g_str_has_suffix(folder, "/"))
+        g_string_append_c(path, '/');
 
     Paths paths = {store_borrow(store), job, report_new(), header, path, path->len};
     add_batches(&paths, batch, batch == EVERY_BATCH ? INT64_MAX : batch);
     return report_end(store, paths.db, paths.content, error);
 }
 
-/* A run that failed hides the rejects of those before it: it has met the same rows again. */
 static void add_rejects(RtDb *db, RtSpool *content)
 {
-    g_autoptr(RtDbRows) rows = rt_db_query(
-        db,
-        "SELECT coalesce(file, input), cells FROM reject AS r WHERE batch = 0"
-        " OR NOT EXISTS (SELECT 1 FROM reject WHERE input = r.input AND batch = 0) ORDER BY rowid",
-        "");
+    g_autoptr(RtDbRows) rows =
+        rt_db_query(db, "SELECT coalesce(file, input), cells " SHOWN_REJECTS " ORDER BY rowid", "");
     while (rt_db_next(db, rows) && rt_spool_spill(content, NULL)) {
         rt_csv_append(content->tail, rt_db_text(rows, 0), true, ',');
         g_string_truncate(content->tail, content->tail->len - 1);
@@ -144,6 +148,59 @@ RtSpool *report_rejects(Store *store, GError **error)
     RtDb *db = store_borrow(store);
     add_rejects(db, content);
     return report_end(store, db, content, error);
+}
+
+static RtSpool *report_rows(Store *store, RtDb *db, const char *header, RtDbRows *rows,
+                            GError **error)
+{
+    RtSpool *content = report_new();
+    g_string_append(content->tail, header);
+    while (rt_db_next(db, rows) && rt_spool_spill(content, NULL)) {
+        for (int i = 0, count = sqlite3_column_count(rows); i < count; i++) {
+            g_autofree char *text =
+                rt_db_text(rows, i) ? g_utf8_make_valid(rt_db_text(rows, i), -1) : NULL;
+            rt_csv_append(content->tail, text, true, i + 1 < count ? ',' : '\n');
+        }
+    }
+    sqlite3_reset(rows);
+    return report_end(store, db, content, error);
+}
+
+RtSpool *report_history(Store *store, GError **error)
+{
+    RtDb *db = store_borrow(store);
+    RtDbRows *rows = rt_db_query(db,
+                                 "SELECT id, input, state, rows, rejected, repeated, documents,"
+                                 " " SQL_TIME("finished") ", user, message FROM run ORDER BY id",
+                                 "");
+    return report_rows(store, db,
+                       "run,input,state,rows,rejected,repeated,documents,finished,user,message\n",
+                       rows, error);
+}
+
+RtSpool *report_summary(Store *store, bool for_owner, GError **error)
+{
+    RtDb *db = store_borrow(store);
+    RtDbRows *rows = rt_db_query(
+        db,
+        "WITH present AS (SELECT path, state, words, " IS_HELD " AS is_held,"
+        "  max(unixepoch() - made / 1000000, 0) AS age"
+        "  FROM outgoing JOIN document ON document.id = document WHERE document > 0),"
+        " states(name) AS (VALUES ('done'), ('failed'), ('empty'), ('duplicate'))"
+        " SELECT 'runs', name, (SELECT count(*) FROM run WHERE state = name), NULL FROM states"
+        " UNION ALL SELECT 'gauge', 'rejected_rows', count(*), NULL " SHOWN_REJECTS
+        " UNION ALL SELECT 'gauge', 'waiting_documents', count(*), NULL FROM present WHERE NOT "
+        "is_held"
+        " UNION ALL SELECT 'gauge', 'oldest_waiting_seconds', coalesce(max(age), 0), NULL"
+        "  FROM present WHERE NOT is_held"
+        " UNION ALL SELECT 'gauge', 'held_documents', count(*), NULL FROM present WHERE is_held"
+        " UNION ALL SELECT 'gauge', 'oldest_held_seconds', coalesce(max(age), 0), NULL"
+        "  FROM present WHERE is_held"
+        " UNION ALL SELECT 'gauge', 'paused', count(*), NULL FROM setting"
+        "  WHERE name = 'paused' AND value"
+        " UNION ALL SELECT state, path, age, iif(?, words, NULL) FROM present WHERE is_held",
+        "b", for_owner);
+    return report_rows(store, db, "", rows, error);
 }
 
 Notice *notice_new(int64_t id, const char *input, const char *state, int64_t batch)

@@ -1,5 +1,5 @@
-/* Makes paths.csv and rejects.csv from the catalogue, and lists the runs that --on-run has yet to
- * be told of. */
+/* Makes paths.csv, rejects.csv and history.csv from the catalogue, and lists the runs that --on-run
+ * has yet to be told of. */
 #pragma once
 
 #include "base/spool.h"
@@ -11,7 +11,22 @@ enum { EVERY_BATCH = -1 };
 /* The records of one batch, or of all, that still have a document in the output. */
 RtSpool *report_paths(Store *store, const RtJobInfo *job, const char *mount_point, int64_t batch,
                       GError **error);
+/* The same for documents that will lie in `folder`. */
+RtSpool *report_paths_in(Store *store, const RtJobInfo *job, const char *folder, int64_t batch,
+                         GError **error);
 RtSpool *report_rejects(Store *store, GError **error);
+RtSpool *report_history(Store *store, GError **error);
+
+/* For rowtree status: rows of kind, name, number and words. A delivery command's words may tell
+ * more than output/ does, so they are only `for_owner`. */
+RtSpool *report_summary(Store *store, bool for_owner, GError **error);
+enum { SUMMARY_KIND, SUMMARY_NAME, SUMMARY_NUMBER, SUMMARY_WORDS, SUMMARY_COLUMNS };
+
+/* Picks the rejects that rejects.csv shows. A run that failed hides those of the runs before it: it
+ * has met the same rows again. */
+#define SHOWN_REJECTS                                                                              \
+    "FROM reject AS r WHERE batch = 0"                                                             \
+    " OR NOT EXISTS (SELECT 1 FROM reject WHERE input = r.input AND batch = 0)"
 
 typedef struct {
     int64_t id; /* 0 if the catalogue has no note of it */

@@ -9,6 +9,7 @@ typedef struct {
     size_t input;     /* which of the job's */
     History *history; /* as it stands; it has the file's name */
     Tick generation;
+    uid_t owner;
     GArray *row_breaks; /* of this generation */
     uint64_t length;    /* how much of it may be read */
 

@@ -30,6 +30,8 @@ struct Staging {
     Store *store;
     Lister list;
     void *owner;
+    RtRejectVisitor visit_reject;
+    void *reject_data;
 
     GPtrArray *slots;
     size_t slot_count;
@@ -239,10 +241,14 @@ static bool reopen(RtSink *sink, G_GNUC_UNUSED GError **error)
 static bool stage_reject(RtSink *sink, const RtReject *reject, GError **error)
 {
     Staging *staging = (Staging *)sink;
+    if (staging->visit_reject)
+        return staging->visit_reject(staging->reject_data, reject, error);
     RtReject nameless = *reject;
     nameless.input = NULL;
     size_t start = begin_entry(staging->rejects);
     pack_text(staging->rejects->tail, reject->input);
+    pack_number(staging->rejects->tail, reject->cell_start);
+    pack_number(staging->rejects->tail, reject->cell_size);
     rt_csv_append_reject(staging->rejects->tail, &nameless);
     return end_entry(staging->rejects, start) || cannot_write(staging, error);
 }
@@ -291,6 +297,12 @@ void staging_free(Staging *staging)
 RtSink *staging_sink(Staging *staging)
 {
     return &staging->sink;
+}
+
+void staging_pass_on_rejects(Staging *staging, RtRejectVisitor visit, void *data)
+{
+    staging->visit_reject = visit;
+    staging->reject_data = data;
 }
 
 bool staging_sync(Staging *staging, GError **error)
@@ -362,7 +374,8 @@ bool staging_visit_rejects(Staging *staging, StagedRejectVisitor visit, void *da
     Cursor cursor = {.spool = staging->rejects, .window = window};
     for (Packed entry; next_entry(&cursor, &entry);) {
         const char *file = unpack_text(&entry);
-        visit(data, file, entry.at, entry.left);
+        uint64_t start = unpack_number(&entry), size = unpack_number(&entry);
+        visit(data, &(StagedReject){file, entry.at, entry.left, start, size});
     }
     return !cursor.failed || rt_fail_errno(error, "cannot read the staged rejects");
 }

@@ -12,14 +12,21 @@ typedef bool (*Lister)(void *owner, RtRecordVisitor visit, void *data, GError **
 /* `cells` is an array of Cell. Records have positions from 0, apart from an index. */
 typedef bool (*StagedRecordVisitor)(void *data, int64_t position, const GArray *cells,
                                     GError **error);
-/* `cells` is the reject's row of rejects.csv, from its first comma. */
-typedef void (*StagedRejectVisitor)(void *data, const char *file, const char *cells, size_t size);
+typedef struct {
+    const char *file;
+    const char *cells; /* its row of rejects.csv, from the first comma */
+    size_t size;
+    uint64_t cell_start, cell_size; /* as in RtReject */
+} StagedReject;
+typedef void (*StagedRejectVisitor)(void *data, const StagedReject *reject);
 
 /* `list` answers for the sink when the run asks for its records' names. */
 Staging *staging_new(Store *store, Lister list, void *owner);
 /* Removes the bodies that were never handed over. */
 void staging_free(Staging *staging);
 RtSink *staging_sink(Staging *staging);
+/* Gives the bad rows to `visit`, and keeps none. */
+void staging_pass_on_rejects(Staging *staging, RtRejectVisitor visit, void *data);
 
 /* Makes the staged bodies durable. */
 bool staging_sync(Staging *staging, GError **error);

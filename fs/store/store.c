@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "store/damage.h"
+#include "store/lock.h"
 #include "store/schema.h"
 #include "store/watermark.h"
 
@@ -14,25 +15,17 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define CATALOGUE_NAME "catalogue.db"
-
 enum {
     RESERVE_SIZE = 256 << 10,
     SHORT_OF_SPACE = 64 << 20,
     IDLE_READERS = 4,
-    /* Bytes of the lock file. A daemon holds the first until it is unmounted, the second until it
-     * exits. */
-    LOCK_SERVING = 0,
-    LOCK_OWNING = 1,
-    LOCK_TRIES = 100,
-    LOCK_PAUSE_US = 10000,
 };
 
 struct Store {
     char *path;
     char *catalogue_path;
     int folder, inputs, bodies, lock, watermarks;
-    bool is_exact, was_used, is_sound, changes_rejects;
+    bool is_attached, is_exact, was_used, is_sound, changes_rejects;
     _Atomic uint64_t rejects_version;
     int catalogue; /* stays open, since closing it would drop SQLite's locks */
     _Atomic int64_t last_body;
@@ -76,22 +69,6 @@ int store_inputs(const Store *store)
 int error_number(const GError *error)
 {
     return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOSPC) ? ENOSPC : EIO;
-}
-
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-char *path_folder(const char *path)
-{
-    return g_strndup(path, MAX(path_name(path) - path - 1, 0));
-}
-
-char *path_join(const char *folder, const char *name)
-{
-    return g_strconcat(folder, *folder ? "/" : "", name, NULL);
 }
 
 static bool sync_at(int folder, const char *name)
@@ -219,6 +196,11 @@ bool store_give_back(Store *store, RtDb *db, GError **error)
     return sound;
 }
 
+static bool has_part(const Store *store, const char *name)
+{
+    return faccessat(store->folder, name, F_OK, 0) == 0;
+}
+
 static void drop_reserve(Store *store)
 {
     unlinkat(store->folder, "reserve", 0);
@@ -227,7 +209,8 @@ static void drop_reserve(Store *store)
 
 static void restore_reserve(Store *store)
 {
-    if (store->has_reserve)
+    /* A command may have given it up. Root must not make one that the daemon cannot open. */
+    if (store->is_attached || (store->has_reserve && has_part(store, "reserve")))
         return;
     int fd = openat(store->folder, "reserve", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0) {
@@ -250,7 +233,7 @@ static bool claim_room(Store *store, GError **error)
     return true;
 }
 
-static bool is_short_of_space(const Store *store)
+bool store_is_short_of_space(const Store *store)
 {
     struct statvfs disk;
     return fstatvfs(store->folder, &disk) == 0 && disk.f_bavail * disk.f_frsize < SHORT_OF_SPACE;
@@ -261,7 +244,7 @@ static void end_transaction(Store *store)
     rt_db_check(store->writer, NULL);
     rt_db_rollback(store->writer);
     g_array_set_size(store->released, 0);
-    if (is_short_of_space(store))
+    if (store_is_short_of_space(store))
         rt_db_checkpoint(store->writer, true);
     restore_reserve(store);
 }
@@ -294,16 +277,40 @@ uint64_t store_rejects_version(const Store *store)
     return store->rejects_version;
 }
 
+int store_take_turn(Store *store, GError **error)
+{
+    int turn = lock_open(store->folder);
+    if (turn >= 0 && lock_wait(turn, LOCK_TURN))
+        return turn;
+    rt_fail_errno(error, "cannot lock the store %s", store->path);
+    store_end_turn(turn);
+    return -1;
+}
+
+void store_end_turn(int turn)
+{
+    /* A child that has yet to call exec() shares the open file. */
+    if (turn >= 0) {
+        lock_release(turn, LOCK_TURN);
+        close(turn);
+    }
+}
+
 RtDb *store_begin(Store *store)
 {
     pthread_mutex_lock(&store->writer_lock);
+    /* SQLite has a lock too, but waits for that only so long. */
+    lock_wait(store->lock, LOCK_WRITING);
     rt_db_run(store->writer, "BEGIN IMMEDIATE", "");
+    int64_t committed = rt_db_number(store->writer, "SELECT last_id FROM counter", "");
+    store->last_id = MAX(store->last_id, committed);
     return store->writer;
 }
 
 void store_rollback(Store *store)
 {
     end_transaction(store);
+    lock_release(store->lock, LOCK_WRITING);
     pthread_mutex_unlock(&store->writer_lock);
 }
 
@@ -345,32 +352,9 @@ int64_t store_next_id(Store *store)
 
 /* Opening */
 
-static bool set_lock(const Store *store, int command, short type, off_t byte)
-{
-    struct flock lock = {.l_type = type, .l_start = byte, .l_len = 1};
-    return fcntl(store->lock, command, &lock) == 0;
-}
-
-static bool take_lock(Store *store, GError **error)
-{
-    store->lock = openat(store->folder, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (store->lock < 0)
-        return rt_fail_errno(error, "cannot lock the store %s", store->path);
-    /* A daemon that was unmounted or killed just now needs a moment to notice. */
-    for (int tries = 0; !set_lock(store, F_OFD_SETLK, F_WRLCK, LOCK_SERVING); tries++) {
-        if (tries == LOCK_TRIES)
-            return rt_fail_at(error, RT_ERROR_DATA, store->path, 0,
-                              "the store is in use by another mount; unmount that one, or name "
-                              "another --store");
-        g_usleep(LOCK_PAUSE_US);
-    }
-    return set_lock(store, F_OFD_SETLKW, F_WRLCK, LOCK_OWNING) ||
-           rt_fail_errno(error, "cannot lock the store %s", store->path);
-}
-
 void store_wind_down(Store *store)
 {
-    set_lock(store, F_OFD_SETLK, F_UNLCK, LOCK_SERVING);
+    lock_release(store->lock, LOCK_SERVING);
 }
 
 static bool open_folder(int parent, const char *name, int *fd)
@@ -378,11 +362,6 @@ static bool open_folder(int parent, const char *name, int *fd)
     mkdirat(parent, name, 0700);
     *fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return *fd >= 0;
-}
-
-static bool has_part(const Store *store, const char *name)
-{
-    return faccessat(store->folder, name, F_OK, 0) == 0;
 }
 
 static bool open_catalogue(Store *store, GError **error)
@@ -396,41 +375,37 @@ static bool open_catalogue(Store *store, GError **error)
         return rt_fail_errno(error, "cannot open %s", store->catalogue_path);
     RtDb *db = store->writer = connect_catalogue(store);
     rt_db_watch(db, note_change, store);
-    int64_t version = rt_db_number(db, "PRAGMA user_version", "");
-    if (version > FORMAT_VERSION)
-        return rt_fail_at(error, RT_ERROR_DATA, store->path, 0,
-                          "the store has format version %" PRId64 ", which is newer than this "
-                          "rowtree's (%d); install a newer rowtree",
-                          version, FORMAT_VERSION);
-    if (version == 0 && is_old)
-        return rt_db_check(db, error) &&
-               damage_report(error, store->path, CATALOGUE_NAME, "has lost its tables", NULL);
-    if (version == 0) {
-        rt_db_script(db, "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL");
-        rt_db_script(db, SCHEMA);
-    }
+    if (!schema_prepare(db, store->path, is_old, error))
+        return false;
     rt_db_script(db, "PRAGMA cache_size = -16000");
-    store->last_id = rt_db_number(db, "SELECT last_id FROM counter", "");
-    store->was_used = rt_db_number(db, "SELECT 1 FROM history", "");
-    store->watermarks = watermarks_open(store->folder, &store->is_exact);
+    store->watermarks =
+        watermarks_open(store->folder, store->is_attached ? NULL : &store->is_exact);
     if (store->watermarks < 0)
         return rt_fail_errno(error, "cannot open %s/" WATERMARKS_NAME, store->path);
-    if (!damage_check_database(db, store->path, CATALOGUE_NAME, store->last_id,
-                               watermark_get(store->watermarks, WATERMARK_CATALOGUE), error))
+    /* In this order, since another process may commit in between. */
+    uint64_t watermark = watermark_get(store->watermarks, WATERMARK_CATALOGUE);
+    store->last_id = rt_db_number(db, "SELECT last_id FROM counter", "");
+    store->was_used = rt_db_number(db, "SELECT 1 FROM history", "");
+    if (!(store->is_attached || damage_check_tables(db, store->path, CATALOGUE_NAME, error)) ||
+        !damage_check_commits(db, store->path, CATALOGUE_NAME, store->last_id, watermark, error))
         return false;
-    rt_db_script(db, ADDITIONS);
-    return rt_db_check(db, error);
+    /* An older rowtree may be serving it. */
+    return schema_is_current(db) ||
+           ((!store->is_attached || lock_as_owner(store->lock, store->path, error)) &&
+            schema_migrate(db, error));
 }
 
 static bool open_parts(Store *store, GError **error)
 {
-    if (g_mkdir_with_parents(store->path, 0700) < 0 ||
-        !open_folder(AT_FDCWD, store->path, &store->folder))
+    if ((!store->is_attached && g_mkdir_with_parents(store->path, 0700) < 0) ||
+        !open_folder(AT_FDCWD, store->path, &store->folder) ||
+        (store->lock = lock_open(store->folder)) < 0)
         return rt_fail_errno(error, "cannot open the store %s", store->path);
-    if (!take_lock(store, error))
+    if (!store->is_attached && !lock_as_owner(store->lock, store->path, error))
         return false;
     /* Opening a database takes a little room, and the disk may be full. */
-    drop_reserve(store);
+    if (!store->is_attached || store_is_short_of_space(store))
+        drop_reserve(store);
     if (!open_catalogue(store, error))
         return false;
     if (!open_folder(store->folder, "input", &store->inputs) ||
@@ -440,9 +415,10 @@ static bool open_parts(Store *store, GError **error)
     return true;
 }
 
-Store *store_open(const char *path, GError **error)
+static Store *open_store(const char *path, bool is_attached, GError **error)
 {
     Store *store = g_new0(Store, 1);
+    store->is_attached = is_attached;
     store->path = g_strdup(path);
     store->catalogue_path = g_build_filename(path, CATALOGUE_NAME, NULL);
     store->folder = store->inputs = store->bodies = store->lock = store->catalogue =
@@ -454,6 +430,22 @@ Store *store_open(const char *path, GError **error)
     if (!open_parts(store, error))
         g_clear_pointer(&store, store_close);
     return store;
+}
+
+Store *store_open(const char *path, GError **error)
+{
+    return open_store(path, false, error);
+}
+
+Store *store_attach(const char *path, GError **error)
+{
+    g_autofree char *bodies = g_build_filename(path, "bodies", NULL);
+    if (access(bodies, X_OK) == 0)
+        return open_store(path, true, error);
+    rt_fail_at(error, errno == EACCES ? RT_ERROR_DATA : RT_ERROR_JOB, path, 0,
+               errno == EACCES ? "only the store's owner and root may do this"
+                               : "this is neither a rowtree mount nor a store; name one");
+    return NULL;
 }
 
 void store_close(Store *store)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/db.h"
+#include "store/paths.h"
 #include "store/recent_bodies.h"
 
 #define INPUT_STATE_NAME "notebook.db"
@@ -11,12 +12,15 @@ typedef struct Store Store;
 /* Creates the store if need be, takes its lock, and checks the catalogue. Waits for a daemon that
  * is winding down. */
 Store *store_open(const char *path, GError **error);
+/* For a command: opens a store that exists, whether or not a daemon has it. It makes no bodies. */
+Store *store_attach(const char *path, GError **error);
 /* Removes what runs that were cut short have left. Call it before any run, and only once the rest
  * of the store has been found sound. */
 bool store_sweep(Store *store, GError **error);
 /* Tells the next daemon that this one serves no longer, and is worth waiting for. */
 void store_wind_down(Store *store);
 void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 const char *store_path(const Store *store);
 /* The file of watermark.h, and what watermarks_open() found. */
@@ -32,6 +36,12 @@ bool store_sync_names(Store *store, const char *folder, GError **error);
 /* A connection to read the catalogue with. Giving it back reports what failed meanwhile. */
 RtDb *store_borrow(Store *store);
 bool store_give_back(Store *store, RtDb *db, GError **error);
+
+/* Waits until nobody else looks at the sent keys in order to change them. Returns what to end the
+ * turn with, or -1. */
+int store_take_turn(Store *store, GError **error);
+void store_end_turn(int turn);
+bool store_is_short_of_space(const Store *store);
 
 /* Begins the one transaction that may write. End it with one of the next two. */
 RtDb *store_begin(Store *store);
@@ -55,10 +65,6 @@ void store_release_body(Store *store, int64_t number);
 
 /* ENOSPC or EIO. */
 int error_number(const GError *error);
-/* "a/b" gives "a" and "b"; "b" gives "" and "b"; and back. Free the results that are not const. */
-char *path_folder(const char *path);
-const char *path_name(const char *path);
-char *path_join(const char *folder, const char *name);
 
 /* Grows after each commit that changed the rejects. Any thread may ask. */
 uint64_t store_rejects_version(const Store *store);

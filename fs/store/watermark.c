@@ -32,15 +32,17 @@ int watermarks_open(int store_folder, bool *is_exact)
     int fd = openat(store_folder, WATERMARKS_NAME, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     g_autofree char *id = NULL;
     size_t size;
-    if (fd < 0)
-        return -1;
+    if (fd < 0 || !is_exact)
+        return fd;
     g_file_get_contents("/proc/sys/kernel/random/boot_id", &id, &size, NULL);
     uint64_t boot = id ? XXH3_64bits(id, size) : 0, last = watermark_get(fd, WATERMARK_BOOT);
     *is_exact = last == CLOSED_CLEANLY || (boot && last == boot);
     if (!*is_exact) {
         watermark_set(fd, WATERMARK_INPUT_STATE, 0);
         watermark_set(fd, WATERMARK_COMMAND, 0);
+        watermark_set(fd, WATERMARK_DELIVERY, 0);
     }
+    watermark_set(fd, WATERMARK_DAEMON, 0);
     watermark_set(fd, WATERMARK_BOOT, boot);
     if (fdatasync(fd) == 0)
         return fd;

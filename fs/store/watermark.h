@@ -17,12 +17,14 @@ typedef enum {
     WATERMARK_BOOT, /* the boot of the machine in which the store was last open */
     WATERMARK_CATALOGUE,
     WATERMARK_INPUT_STATE,
-    WATERMARK_COMMAND, /* the process of the latest --on-run command */
+    WATERMARK_COMMAND,  /* the process of the latest --on-run command */
+    WATERMARK_DELIVERY, /* that of the latest --deliver command */
+    WATERMARK_DAEMON,   /* the process that has the store mounted */
 } Watermark;
 
 /* Returns the file's descriptor, or -1 with errno set. `is_exact` receives whether no power cut
  * can have undone a write since the store was last open. If one can, the watermarks that may be
- * ahead of the disk are cleared. */
+ * ahead of the disk are cleared. With NULL, nothing is changed. */
 int watermarks_open(int store_folder, bool *is_exact);
 /* Call it last, when all else in the store is on the disk. */
 void watermarks_mark_clean(int fd);

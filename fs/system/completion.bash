@@ -2,12 +2,13 @@
 # Completes rowtree's commands and options. They are read from --help, so they are never out of date.
 
 _rowtree() {
-    local program=${1/#\~/$HOME} word=$2 choices
+    local program=${1/#\~/$HOME} word=$2 choices named=1
+    [[ ${COMP_WORDS[1]} == outbox || ${COMP_WORDS[1]} == store ]] && named=2
+    local command=("$program" "${COMP_WORDS[@]:1:COMP_CWORD > named ? named : COMP_CWORD - 1}")
     if [[ $word == -* ]]; then
-        choices=$("$program" "${COMP_WORDS[@]:1:COMP_CWORD > 1}" --help 2>/dev/null |
-            sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p')
-    elif ((COMP_CWORD == 1)); then
-        choices=$("$program" --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+).*/\1/p')
+        choices=$("${command[@]}" --help 2>/dev/null | sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p')
+    elif ((COMP_CWORD <= named)); then
+        choices=$("${command[@]}" --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+).*/\1/p' | uniq)
     else
         compopt -o default 2>/dev/null
         return 0

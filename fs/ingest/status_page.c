@@ -1,0 +1,173 @@
+#include "ingest/status_page.h"
+
+#include "base/csv_text.h"
+#include "base/error.h"
+#include "store/outgoing.h"
+#include "store/reports.h"
+#include "store/runs.h"
+
+#include <inttypes.h>
+
+#define MOST_ROWS "200"
+enum { SHOWN_AROUND_CELL = 300 };
+
+static const char HEAD[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+    "style-src 'unsafe-inline'\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width\">\n<title>Status</title>\n<style>\n"
+    "body { font: 15px/1.4 system-ui, sans-serif; margin: 2em; color: #222 }\n"
+    "h2 { font-size: 1.15em; margin: 1.6em 0 .4em }\n"
+    "table { border-collapse: collapse }\n"
+    "th, td { padding: .3em 1.2em .3em 0; border-bottom: 1px solid #ddd; text-align: left; "
+    "vertical-align: top }\n"
+    "code { white-space: pre-wrap; overflow-wrap: anywhere }\n"
+    "mark { background: #fcc; outline: 1px solid #b00 }\n"
+    ".bad { color: #b00 }\n"
+    "</style>\n<h1>Status</h1>\n<p>Times are in UTC. Load the page again to see what is new.</p>\n";
+
+typedef struct {
+    GString *out;
+    const char *title, *class;
+    const char *headings; /* parted by commas */
+    bool has_rows;
+} Table;
+
+static void put_text(GString *out, const char *text, size_t size)
+{
+    g_autofree char *valid = g_utf8_make_valid(size ? text : "", (gssize)size);
+    g_autofree char *escaped = g_markup_escape_text(valid, -1);
+    g_string_append(out, escaped);
+}
+
+static void put_cell(Table *table, const char *text)
+{
+    put_text(g_string_append(table->out, "<td>"), text, text ? strlen(text) : 0);
+}
+
+/* A table with no rows is left out. */
+static void begin_row(Table *table)
+{
+    if (!table->has_rows) {
+        g_autoptr(GString) headings = g_string_new(table->headings);
+        g_string_replace(headings, ",", "<th>", 0);
+        g_string_append_printf(table->out, "<h2 class=\"%s\">%s</h2>\n<table>\n<tr><th>%s",
+                               table->class, table->title, headings->str);
+    }
+    table->has_rows = true;
+    g_string_append(table->out, "\n<tr>");
+}
+
+static void end_table(Table *table)
+{
+    if (table->has_rows)
+        g_string_append(table->out, "\n</table>\n");
+}
+
+static void put_files(Table table, const GPtrArray *status, const char *const *states)
+{
+    enum { INPUT, STATE, FINISHED = 5, MESSAGE, COLUMN_COUNT };
+    for (guint i = COLUMN_COUNT; i + COLUMN_COUNT <= status->len; i += COLUMN_COUNT) {
+        char **row = (char **)&status->pdata[i];
+        if (!g_strv_contains(states, row[STATE]))
+            continue;
+        begin_row(&table);
+        put_cell(&table, row[INPUT]);
+        put_cell(&table, row[STATE]);
+        put_cell(&table, row[MESSAGE]);
+    }
+    end_table(&table);
+}
+
+static void put_rows(Table table, RtDb *db, const char *sql)
+{
+    g_autoptr(RtDbRows) rows = rt_db_query(db, sql, "");
+    while (rt_db_next(db, rows)) {
+        begin_row(&table);
+        for (int i = 0; i < sqlite3_column_count(rows); i++)
+            put_cell(&table, rt_db_text(rows, i));
+    }
+    end_table(&table);
+}
+
+static void put_marked_row(GString *out, const char *row, size_t start, size_t size)
+{
+    size_t length = strlen(row);
+    if (start > length || size > length - start)
+        start = size = 0;
+    size_t before = MIN(start, SHOWN_AROUND_CELL),
+           after = MIN(length - start - size, SHOWN_AROUND_CELL);
+    g_string_append(out, before < start ? "<td><code>…" : "<td><code>");
+    put_text(out, row + start - before, before);
+    if (size > 0) {
+        put_text(g_string_append(out, "<mark>"), row + start, MIN(size, SHOWN_AROUND_CELL));
+        g_string_append(out, size > SHOWN_AROUND_CELL ? "…</mark>" : "</mark>");
+    }
+    put_text(out, row + start + size, after);
+    g_string_append(out, start + size + after < length ? "…</code>" : "</code>");
+}
+
+static void put_rejects(Table table, RtDb *db)
+{
+    enum { LINE = 1, COLUMN, REASON, ROW, COLUMN_COUNT };
+    g_autoptr(RtDbRows) rows =
+        rt_db_query(db,
+                    "SELECT * FROM (SELECT coalesce(file, input), cells, cell_start, cell_size, "
+                    "rowid " SHOWN_REJECTS " ORDER BY rowid DESC LIMIT " MOST_ROWS ") ORDER BY 5",
+                    "");
+    while (rt_db_next(db, rows)) {
+        const char *text = sqlite3_column_blob(rows, 1);
+        g_autoptr(GPtrArray) cells = rt_csv_split(text, (size_t)sqlite3_column_bytes(rows, 1));
+        if (cells->len < COLUMN_COUNT)
+            continue;
+        begin_row(&table);
+        put_cell(&table, rt_db_text(rows, 0));
+        for (int i = LINE; i < ROW; i++)
+            put_cell(&table, cells->pdata[i]);
+        put_marked_row(table.out, cells->pdata[ROW], (size_t)rt_db_int(rows, 2),
+                       (size_t)rt_db_int(rows, 3));
+    }
+    end_table(&table);
+    int64_t count = rt_db_number(db, "SELECT count(*) - " MOST_ROWS " " SHOWN_REJECTS, "");
+    if (count > 0)
+        g_string_append_printf(table.out, "<p>rejects.csv has %" PRId64 " more.</p>\n", count);
+}
+
+#define TIME(seconds) "datetime(" seconds ", 'unixepoch')"
+#define DOCUMENTS " FROM outgoing AS o LEFT JOIN run ON run.id = run WHERE "
+
+RtSpool *status_page(Store *store, const GString *status, GError **error)
+{
+    RtSpool *page = rt_spool_of(-1, 0, HEAD, strlen(HEAD));
+    GString *out = page->tail;
+    g_autoptr(GPtrArray) files = rt_csv_split(status->str, status->len);
+    RtDb *db = store_borrow(store);
+    rt_db_run(db, "BEGIN", "");
+    put_files((Table){out, "Files that did not go out", "bad", "File,State,Why", false}, files,
+              (const char *const[]){"failed", "interrupted", "duplicate", NULL});
+    put_rejects((Table){out, "Bad rows", "bad", "File,Line,Column,Why,Row", false}, db);
+    put_rows((Table){out, "Held until the operator decides", "bad", "Document,From,Why", false}, db,
+             "SELECT path, input, iif(o.state = 'refused', 'It was refused.',"
+             " 'It is not known whether it has arrived.')" DOCUMENTS "document > 0 AND o." IS_HELD
+             " ORDER BY document LIMIT " MOST_ROWS);
+    put_files((Table){out, "Files that have not run", "", "File,State,Why", false}, files,
+              (const char *const[]){"writing", "waiting", "ignored", NULL});
+    put_rows((Table){out, "Waiting to be sent", "", "Document,From,Since", false}, db,
+             "SELECT path, input, " TIME("finished") DOCUMENTS
+             "document > 0 AND NOT o." IS_HELD " ORDER BY document LIMIT " MOST_ROWS);
+    put_rows(
+        (Table){out, "The latest that went out", "", "Document,From,How,When", false}, db,
+        "SELECT path, input, o.state,"
+        " (SELECT " TIME(
+            "max(time)") " FROM event WHERE subject = path)" DOCUMENTS
+                         "o.state IN ('taken', 'delivered') ORDER BY o.id DESC LIMIT " MOST_ROWS);
+    put_rows((Table){out, "The latest runs", "", "When,File,State,Rows,Bad,Sent before,Documents",
+                     false},
+             db,
+             "SELECT " TIME("finished") ", input, state, rows, rejected, repeated, documents"
+                                        " FROM run ORDER BY id DESC LIMIT " MOST_ROWS);
+    g_string_append(out, "</html>\n");
+    if (!store_give_back(store, db, error))
+        g_clear_pointer(&page, rt_spool_free);
+    return page;
+}
