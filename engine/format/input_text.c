@@ -252,6 +252,34 @@ bool rt_stop_undecodable(RtReporter *reporter, const RtInput *input, const RtOri
                       rt_charset_is_utf8(input->encoding) ? "windows-1252 or UTF-16" : "UTF-8");
 }
 
+bool rt_is_padding(const RtInput *input, RtCell tail)
+{
+    size_t start = rt_starts_with(tail, rt_cell_of(RT_DOS_END));
+    size_t at = start;
+    while (at < tail.size && tail.text[at] == '\0')
+        at++;
+    return at > start && at == tail.size && tail.size <= input->max_row;
+}
+
+bool rt_drop_padding(RtReporter *reporter, const char *file, uint64_t line)
+{
+    if (reporter->job->info.keeps_previous)
+        return rt_stop_at(reporter, &(RtOrigin){.file = file, .line = line}, NULL,
+                          "the file ends in NUL bytes, which a writer that crashed leaves in place "
+                          "of rows; get the whole file again, or remove them");
+    rt_warn(reporter, file, line, "dropped the NUL bytes at the end of the file");
+    return true;
+}
+
+RtCell rt_take_line(RtCell *rest)
+{
+    const char *end = rest->text + rest->size, *at = rt_find_line_end(rest->text, end);
+    RtCell line = {rest->text, (size_t)(at - rest->text)};
+    at += end - at >= 2 && at[0] == '\r' && at[1] == '\n' ? 2 : at < end;
+    *rest = (RtCell){at, (size_t)(end - at)};
+    return line;
+}
+
 void rt_add_slack(GString *buffer, size_t size)
 {
     size_t used = buffer->len;

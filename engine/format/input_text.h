@@ -10,8 +10,7 @@ typedef struct {
     const char *previous_end; /* of the line before, as it stood; a static string */
 
     /* The rest is for line_rules.h. */
-    bool is_blank; /* it has no cell that is not empty */
-    bool is_on_trial;
+    bool is_blank;       /* it has no cell that is not empty */
     const RtCell *parts; /* whatever else its reader needs to have back with it, such as cells */
     size_t part_count;
 } RtLine;
@@ -52,6 +51,11 @@ bool rt_stop_undecodable(RtReporter *reporter, const RtInput *input, const RtOri
 bool rt_drop_marks(RtReporter *reporter, const RtDecoder *decoder, const RtOrigin *origin,
                    RtCell *row);
 
+/* Whether what follows a file's last line end is NUL bytes that pad it. */
+bool rt_is_padding(const RtInput *input, RtCell tail);
+/* Warns of them, or fails an outbox's run, since a crashed writer leaves the same. */
+bool rt_drop_padding(RtReporter *reporter, const char *file, uint64_t line);
+
 /* How unlike two names are, letter case aside, for suggesting the nearest one. */
 size_t rt_edit_distance(const char *a, const char *b);
 
@@ -65,6 +69,9 @@ static inline const char *rt_find_line_end(const char *at, const char *end)
         at++;
     return at;
 }
+
+/* Takes the first line off a text that is in memory, and returns it without its line end. */
+RtCell rt_take_line(RtCell *rest);
 
 static inline RtCell rt_trim_spaces(RtCell cell)
 {

@@ -83,17 +83,19 @@ static void trial_free(Trial *trial)
     g_free(trial);
 }
 
-static bool ends_good_row(RtLineRules *rules, RtLine line)
+static bool ends_good_row(RtLineRules *rules, const RtLine *line)
 {
     RtRows *rows = rules->rows;
     RtReporter *reporter = rows->reporter;
     RtStage *next = rows->next;
     Trial *trial = rules->trial = rules->trial ? rules->trial : trial_new(rows);
     trial->met_good_row = false;
-    line.is_on_trial = true;
+    rows->is_on_trial = true;
+    rows->has_label = false;
     rows->reporter = &trial->reporter;
     rows->next = &trial->stage;
-    rules->reader.take(rules->reader.data, &line);
+    rules->reader.take(rules->reader.data, line);
+    rows->is_on_trial = false;
     rows->reporter = reporter;
     rows->next = next;
     return trial->met_good_row && !reporter->skipping;
@@ -123,8 +125,14 @@ static bool leave_out(RtLineRules *rules, bool counts)
 static bool take_footer(RtLineRules *rules, const RtLine *line)
 {
     RtRows *rows = rules->rows;
-    if (!ends_good_row(rules, *line))
+    if (!ends_good_row(rules, line))
         return leave_out(rules, !line->is_blank);
+    if (rows->has_label) {
+        rt_warn(rows->reporter, rows->file, rules->trial->good_line,
+                "left out this line as part of the footer; it reads as a row, but has a word where "
+                "every row has digits");
+        return leave_out(rules, true);
+    }
     RtOrigin origin = {.file = rows->file, .line = rules->trial->good_line, .raw = line->text};
     if (!rules->stop_line)
         return rt_stop_at(rows->reporter, &origin, NULL,
@@ -142,7 +150,7 @@ static bool take_footer(RtLineRules *rules, const RtLine *line)
 static bool take_stop_line(RtLineRules *rules, const RtLine *line)
 {
     rules->stop_line = line->number;
-    if (ends_good_row(rules, *line))
+    if (ends_good_row(rules, line) && !rules->rows->has_label)
         rt_warn(rules->rows->reporter, rules->rows->file, line->number,
                 "stop-at leaves out this line, which reads as a row; check that it is the footer");
     return leave_out(rules, !line->is_blank);

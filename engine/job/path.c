@@ -6,7 +6,9 @@
 
 #define SPACES " \t\r\n"
 #define PATH_SHAPE "a path is names between slashes, such as /orders/order/@id"
-#define TEST_SHAPE "a step can only fix attributes, as in phone[@type=\"home\" and @main=\"1\"]"
+#define TEST_SHAPE                                                                                 \
+    "a step that is written can only fix attributes, as in phone[@type=\"home\" and @main=\"1\"]"
+#define CHOICE_SHAPE "choose as in phone[@type=\"home\"], Bal[Tp/Cd=\"OPBD\"] or AdrLine[2]"
 
 typedef struct {
     RtPool *pool;
@@ -14,6 +16,7 @@ typedef struct {
     const char *text;
     const char *at;
     GError **error;
+    bool only_reads;
 } Parser;
 
 static bool refuse(const Parser *parser, const char *fault, const char *advice)
@@ -75,45 +78,116 @@ static bool parse_name(Parser *parser, bool of_attribute, RtName *name)
     if (colon && !name->uri)
         return refuse_name(parser, prefix, "is not a declared prefix",
                            "add <namespace prefix=\"…\" uri=\"…\"/>");
+    if (name->uri && g_str_has_suffix(name->uri, "*") && !parser->only_reads)
+        return refuse_name(parser, text,
+                           "is in a namespace that ends in *, which cannot be written",
+                           "name one version, or write the output with a template");
     parser->at += size;
+    return true;
+}
+
+static bool refuse_test(const Parser *parser)
+{
+    return refuse_next(parser, parser->only_reads ? CHOICE_SHAPE : TEST_SHAPE);
+}
+
+static bool parse_value(Parser *parser, const char **value)
+{
+    if (!take(parser, "=") || (*parser->at != '"' && *parser->at != '\''))
+        return refuse_test(parser);
+    const char *end = strchr(parser->at + 1, *parser->at);
+    if (!end)
+        return refuse(parser, "this quote never closes",
+                      parser->only_reads ? CHOICE_SHAPE : TEST_SHAPE);
+    *value = rt_pool_slice(parser->pool, parser->at + 1, end - parser->at - 1);
+    parser->at = end + 1;
     return true;
 }
 
 static bool parse_fixed_attribute(Parser *parser, RtStep *step, GHashTable *seen)
 {
     RtFixedAttribute fixed = {0};
-    if (!take(parser, "@"))
-        return refuse_next(parser, TEST_SHAPE);
     if (!parse_name(parser, true, &fixed.name))
         return false;
     if (!g_hash_table_add(seen, rt_name_key(&fixed.name)))
         return refuse_name(parser, fixed.name.name, "is fixed twice", "remove one");
-    if (!take(parser, "=") || (*parser->at != '"' && *parser->at != '\''))
-        return refuse_next(parser, TEST_SHAPE);
-    const char *end = strchr(parser->at + 1, *parser->at);
-    if (!end)
-        return refuse(parser, "this quote never closes", TEST_SHAPE);
-    fixed.value = rt_pool_slice(parser->pool, parser->at + 1, end - parser->at - 1);
-    parser->at = end + 1;
+    if (!parse_value(parser, &fixed.value))
+        return false;
     g_array_append_val(step->fixed, fixed);
+    return true;
+}
+
+static RtPath *new_path(RtPool *pool)
+{
+    RtPath *path = rt_pool_make(pool, RtPath);
+    path->steps = rt_pool_array(pool, sizeof(RtStep));
+    return path;
+}
+
+static bool begin_step(Parser *parser, const RtPath *path, RtStep *step)
+{
+    *step = (RtStep){.fixed = rt_pool_array(parser->pool, sizeof(RtFixedAttribute))};
+    if (path->steps->len == RT_MOST_STEPS)
+        return refuse(parser, "it is too deep", "the limit is 128 steps");
+    return parse_name(parser, false, &step->name);
+}
+
+static bool parse_test(Parser *parser, RtStep *step)
+{
+    RtPath *path = new_path(parser->pool);
+    do {
+        RtStep below;
+        if (take(parser, "@") ? !parse_name(parser, true, &path->attribute)
+                              : !begin_step(parser, path, &below))
+            return false;
+        if (!path->attribute.name)
+            g_array_append_val(path->steps, below);
+    } while (!path->attribute.name && take(parser, "/"));
+    RtStepTest test = {.path = path};
+    if (!parse_value(parser, &test.value))
+        return false;
+    if (!step->tests)
+        step->tests = rt_pool_array(parser->pool, sizeof test);
+    g_array_append_val(step->tests, test);
+    return true;
+}
+
+static bool parse_place(Parser *parser, RtStep *step)
+{
+    char *end = NULL;
+    guint64 place = g_ascii_strtoull(parser->at, &end, 10);
+    if (place == 0 || place > G_MAXUINT32 || step->tests)
+        return refuse(parser, "this place cannot be chosen",
+                      "count from 1, in a step with no test of what is below it");
+    step->place = place;
+    parser->at = end;
+    return true;
+}
+
+static bool parse_conditions(Parser *parser, RtStep *step, GHashTable *seen)
+{
+    if (parser->only_reads && g_ascii_isdigit(*parser->at))
+        return parse_place(parser, step);
+    do {
+        if (take(parser, "@")
+                ? !parse_fixed_attribute(parser, step, seen)
+                : !(parser->only_reads ? parse_test(parser, step) : refuse_test(parser)))
+            return false;
+    } while (take(parser, "and"));
     return true;
 }
 
 static bool parse_step(Parser *parser, RtPath *path)
 {
-    if (path->steps->len == RT_MOST_STEPS)
-        return refuse(parser, "it is too deep", "the limit is 128 steps");
-    RtStep step = {.fixed = rt_pool_array(parser->pool, sizeof(RtFixedAttribute))};
-    if (!parse_name(parser, false, &step.name))
+    RtStep step;
+    if (!begin_step(parser, path, &step))
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    while (take(parser, "[")) {
-        do {
-            if (!parse_fixed_attribute(parser, &step, seen))
-                return false;
-        } while (take(parser, "and"));
+    while (step.place == 0 && take(parser, "[")) {
+        if (!parse_conditions(parser, &step, seen))
+            return false;
         if (!take(parser, "]"))
-            return refuse_next(parser, TEST_SHAPE);
+            return refuse_test(parser);
     }
     g_array_append_val(path->steps, step);
     return true;
@@ -136,15 +210,31 @@ static bool parse_steps(Parser *parser, RtPath *path)
     return true;
 }
 
-RtPath *rt_path_parse(RtPool *pool, const char *text, GHashTable *namespaces, GError **error)
+static RtPath *parse(Parser parser)
 {
-    Parser parser = {pool, namespaces, text, text, error};
-    RtPath *path = rt_pool_make(pool, RtPath);
-    path->steps = rt_pool_array(pool, sizeof(RtStep));
+    RtPath *path = new_path(parser.pool);
     if (!parse_steps(&parser, path))
         return NULL;
     parser.at += strspn(parser.at, SPACES);
     return !*parser.at || refuse_next(&parser, PATH_SHAPE) ? path : NULL;
+}
+
+RtPath *rt_path_parse(RtPool *pool, const char *text, GHashTable *namespaces, GError **error)
+{
+    return parse((Parser){pool, namespaces, text, text, error, false});
+}
+
+RtPath *rt_path_parse_to_read(RtPool *pool, const char *text, GHashTable *namespaces,
+                              GError **error)
+{
+    return parse((Parser){pool, namespaces, text, text, error, true});
+}
+
+bool rt_namespace_fits(const char *wanted, const char *uri)
+{
+    if (wanted && uri && g_str_has_suffix(wanted, "*"))
+        return strncmp(wanted, uri, strlen(wanted) - 1) == 0;
+    return g_strcmp0(wanted, uri) == 0;
 }
 
 char *rt_name_key(const RtName *name)
@@ -157,6 +247,19 @@ static int compare_strings(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+static char *key_of_test(const RtStepTest *test)
+{
+    GString *key = g_string_new(NULL);
+    for (guint i = 0; i < test->path->steps->len; i++) {
+        g_autofree char *name = rt_name_key(&g_array_index(test->path->steps, RtStep, i).name);
+        g_string_append_printf(key, "%s\3", name);
+    }
+    g_autofree char *attribute =
+        test->path->attribute.name ? rt_name_key(&test->path->attribute) : NULL;
+    g_string_append_printf(key, "%s\1%s", attribute ? attribute : "", test->value);
+    return g_string_free(key, FALSE);
+}
+
 /* Control characters part the pieces, since XML cannot hold them. */
 char *rt_step_key(const RtStep *step)
 {
@@ -166,6 +269,10 @@ char *rt_step_key(const RtStep *step)
         g_autofree char *name = rt_name_key(&fixed->name);
         g_ptr_array_add(parts, g_strconcat(name, "\1", fixed->value, NULL));
     }
+    for (guint i = 0; step->tests && i < step->tests->len; i++)
+        g_ptr_array_add(parts, key_of_test(&g_array_index(step->tests, RtStepTest, i)));
+    if (step->place > 0)
+        g_ptr_array_add(parts, g_strdup_printf("%zu", step->place));
     g_ptr_array_sort(parts, compare_strings);
     g_ptr_array_add(parts, rt_name_key(&step->name));
     return g_strjoinv("\2", (char **)parts->pdata);
@@ -183,15 +290,37 @@ size_t rt_path_shared_steps(const RtPath *a, const RtPath *b)
     return shared;
 }
 
+static void append_value(GString *out, const char *value)
+{
+    char quote = strchr(value, '"') ? '\'' : '"';
+    g_string_append_printf(out, "=%c%s%c", quote, value, quote);
+}
+
+void rt_step_test_append(GString *out, const RtStepTest *test)
+{
+    for (guint i = 0; i < test->path->steps->len; i++)
+        g_string_append_printf(out, "%s%s", i > 0 ? "/" : "",
+                               g_array_index(test->path->steps, RtStep, i).name.name);
+    if (test->path->attribute.name)
+        g_string_append_printf(out, "/@%s", test->path->attribute.name);
+    append_value(out, test->value);
+}
+
 void rt_step_append(GString *out, const RtStep *step)
 {
     g_string_append(out, step->name.name);
     for (guint i = 0; i < step->fixed->len; i++) {
         const RtFixedAttribute *fixed = &g_array_index(step->fixed, RtFixedAttribute, i);
-        char quote = strchr(fixed->value, '"') ? '\'' : '"';
-        g_string_append_printf(out, "%s@%s=%c%s%c", i == 0 ? "[" : " and ", fixed->name.name, quote,
-                               fixed->value, quote);
+        g_string_append_printf(out, "%s@%s", i == 0 ? "[" : " and ", fixed->name.name);
+        append_value(out, fixed->value);
     }
     if (step->fixed->len > 0)
         g_string_append_c(out, ']');
+    for (guint i = 0; step->tests && i < step->tests->len; i++) {
+        rt_step_test_append(g_string_append_c(out, '['),
+                            &g_array_index(step->tests, RtStepTest, i));
+        g_string_append_c(out, ']');
+    }
+    if (step->place > 0)
+        g_string_append_printf(out, "[%zu]", step->place);
 }

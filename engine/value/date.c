@@ -38,8 +38,7 @@ static locale_t get_plain_locale(void)
     return plain_locale;
 }
 
-/* The place of a conversion such as %f in a format, or NULL. */
-static const char *find_code(const char *format, const char *letters)
+const char *rt_find_date_code(const char *format, const char *letters)
 {
     for (const char *at = strchr(format, '%'); at && at[1]; at = strchr(at + 2, '%'))
         if (strchr(letters, at[1]))
@@ -129,14 +128,15 @@ static size_t count_digits(const char *text)
 static bool has_ambiguous_digits(const char *text, const char *format, const struct tm *time)
 {
     static const char numbers[] = "YymdjHIMS";
-    for (const char *code = find_code(format, numbers); code; code = find_code(code + 2, numbers)) {
-        if (find_code(code + 2, numbers) != code + 2)
+    for (const char *code = rt_find_date_code(format, numbers); code;
+         code = rt_find_date_code(code + 2, numbers)) {
+        if (rt_find_date_code(code + 2, numbers) != code + 2)
             continue;
         char full[LONGEST_WRITTEN];
         struct tm plain = *time;
         plain.tm_gmtoff = 0;
         plain.tm_wday = 0;
-        const char *zone = find_code(format, "z");
+        const char *zone = rt_find_date_code(format, "z");
         return strftime_l(full, sizeof full, format, &plain, get_plain_locale()) == 0 ||
                count_digits(text) + (zone && strchr(text, 'Z') ? 4 : 0) != count_digits(full);
     }
@@ -151,7 +151,7 @@ static bool read_whole(const char *text, const char *format, Moment *moment)
     if (!end || *end != '\0' || time->tm_year + TM_YEAR_ZERO < FIRST_FULL_YEAR ||
         time->tm_mon == UNSET || has_ambiguous_digits(text, format, time))
         return false;
-    if (find_code(format, "s")) {
+    if (rt_find_date_code(format, "s")) {
         long zone = time->tm_gmtoff;
         time_t seconds = timegm(time) - zone;
         gmtime_r(&seconds, time);
@@ -164,7 +164,7 @@ static bool read_whole(const char *text, const char *format, Moment *moment)
 static bool read_formatted(const char *text, const char *format, Moment *moment)
 {
     *moment = (Moment){0};
-    const char *code = find_code(format, "f");
+    const char *code = rt_find_date_code(format, "f");
     if (!code)
         return read_whole(text, format, moment);
 
@@ -176,6 +176,75 @@ static bool read_formatted(const char *text, const char *format, Moment *moment)
     g_autofree char *other_text = g_strdup_printf("%.*s%s", (int)(digits - text), text, after);
     g_autofree char *other_format = g_strconcat(before, code + 2, NULL);
     return read_whole(other_text, other_format, moment);
+}
+
+/* strptime() knows only English months, and one century for %y. So the text that such a code stands
+ * for is put into words that it does know. */
+
+/* Where a code's text starts, or NULL. */
+static const char *find_text_of(const char *code, const char *format, const char *text)
+{
+    g_autofree char *before = g_strndup(format, (size_t)(code - format));
+    return strptime_l(text, before, &(struct tm){0}, get_plain_locale());
+}
+
+/* The size of the name at the start of the text, in any case; or 0. */
+static size_t match_name(const char *text, const char *name)
+{
+    const char *at = text;
+    for (; *name; name = g_utf8_next_char(name), at = g_utf8_next_char(at)) {
+        gunichar have = g_utf8_get_char(at), wanted = g_utf8_get_char(name);
+        if (g_unichar_tolower(have) != g_unichar_tolower(wanted) &&
+            g_unichar_toupper(have) != g_unichar_toupper(wanted))
+            return 0;
+    }
+    return (size_t)(at - text);
+}
+
+/* Both return a new text, or NULL. */
+
+static char *with_english_month(const char *text, const RtRules *rules)
+{
+    static const char *const english[] = {"January",   "February", "March",    "April",
+                                          "May",       "June",     "July",     "August",
+                                          "September", "October",  "November", "December"};
+    g_autofree char *normal = g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
+    const char *format = rules->date_format;
+    const char *at = normal ? find_text_of(rt_find_date_code(format, "bBh"), format, normal) : NULL;
+    const char *name = NULL;
+    size_t longest = 0;
+    for (size_t i = 0; at && i < RT_MONTHS; i++) {
+        size_t size = match_name(at, rules->months[i]);
+        name = size > longest ? english[i] : name;
+        longest = MAX(longest, size);
+    }
+    return name ? g_strdup_printf("%.*s%s%s", (int)(at - normal), normal, name, at + longest)
+                : NULL;
+}
+
+/* Changes %y to %Y in `format`. */
+static char *with_full_year(const char *text, char *format, unsigned first_year)
+{
+    char *code = (char *)rt_find_date_code(format, "y");
+    const char *start = find_text_of(code, format, text), *end = start;
+    int year = 0;
+    if (!start || !take_number(&end, 2, &year))
+        return NULL;
+    code[1] = 'Y';
+    return g_strdup_printf("%.*s%u%s", (int)(start - text), text,
+                           first_year + ((unsigned)year + 100 - first_year % 100) % 100, end);
+}
+
+/* The moment's fraction may point into `reworded`, which is to be freed. */
+static bool read_by_rules(const char *text, const RtRules *rules, Moment *moment, char **reworded)
+{
+    if (rules->months && !(text = *reworded = with_english_month(text, rules)))
+        return false;
+    if (!rules->years_from)
+        return read_formatted(text, rules->date_format, moment);
+    g_autofree char *format = g_strdup(rules->date_format), *earlier = *reworded;
+    *reworded = with_full_year(text, format, rules->years_from);
+    return *reworded && read_formatted(*reworded, format, moment);
 }
 
 /* Values */
@@ -284,18 +353,22 @@ bool rt_typed_date(const RtRules *rules, RtCell *cell, GString *buffer, GError *
     copy_text(*cell, text);
     const char *format = rules->date_format;
     Moment moment;
-    bool formatted = format && read_formatted(text, format, &moment);
+    g_autofree char *reworded = NULL;
+    bool formatted = format && read_by_rules(text, rules, &moment, &reworded);
     /* With the day first, a date that fails the format would be read the other way round. */
     bool rivals_iso = format && g_str_has_prefix(format, "%Y-%d-%m");
     if (!formatted && (rivals_iso || !read_iso(text, rules->type, &moment))) {
         if (format)
-            return rt_fail_value(error, *cell,
-                                 "is not a date in the form %s; correct it, or change date-format",
-                                 format);
+            return rt_fail_value(
+                error, *cell, "is not a date in the form %s; correct it, or change date-format%s",
+                format,
+                rt_find_date_code(format, "bBh") ? ", or give the names in months"
+                                                 : rt_advise_unwrap(*cell));
         return rt_fail_value(error, *cell,
                              "is not a date like 2026-12-24%s; say how it is written, as in "
-                             "date-format=\"%%d.%%m.%%Y\"",
-                             rules->type == RT_TYPE_DATE ? "" : "T18:30:00");
+                             "date-format=\"%%d.%%m.%%Y\"%s",
+                             rules->type == RT_TYPE_DATE ? "" : "T18:30:00",
+                             rt_advise_unwrap(*cell));
     }
     if (!exists(&moment.time))
         return rt_fail_value(error, *cell, "is not a date that exists; correct it");
@@ -316,7 +389,7 @@ static char fraction_digit(const Moment *moment, size_t place)
 /* Puts in what strftime() lacks or would take from the machine's zone. */
 static void append_own_codes(GString *out, const char *format, const Moment *moment, time_t seconds)
 {
-    for (const char *code; (code = find_code(format, "fsYF")); format = code + 2) {
+    for (const char *code; (code = rt_find_date_code(format, "fsYF")); format = code + 2) {
         g_string_append_len(out, format, code - format);
         if (code[1] == 'Y' || code[1] == 'F') {
             g_string_append(out, code[1] == 'Y' ? "%04Y" : "%04Y-%m-%d");
@@ -340,7 +413,7 @@ bool rt_format_date(const char *format, RtCell *cell, GString *buffer, GError **
     if (!read_iso(text, RT_TYPE_DATETIME, &moment))
         return rt_fail_value(error, *cell, "is not a date, which write-format needs");
     long zone = moment.time.tm_gmtoff;
-    if (zone == UNSET && find_code(format, "zZs"))
+    if (zone == UNSET && rt_find_date_code(format, "zZs"))
         return rt_fail_value(error, *cell, "has no time zone; add one, or change write-format");
 
     time_t seconds = timegm(&moment.time) - zone;

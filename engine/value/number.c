@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "value/typed.h"
 
-enum { MOST_DIGITS = 38, GROUP = 3, EXPONENT_DIGITS = 3 };
+enum { MOST_DIGITS = 38, GROUP = 3, EXPONENT_DIGITS = 3, LONGEST_WITH_SYMBOL = 200 };
 
 /* The digits are in a buffer, without their point. */
 typedef struct {
@@ -178,6 +178,81 @@ static bool parse(const RtRules *rules, RtCell rest, Number *number)
     return rest.size == 0 && number->digits->len > 0;
 }
 
+/* Symbols */
+
+static bool is_space(gunichar character)
+{
+    return character == '\t' || g_unichar_type(character) == G_UNICODE_SPACE_SEPARATOR;
+}
+
+static bool is_sign(gunichar character)
+{
+    return character == 0x2212 ||
+           (character > 0 && character < 0x80 && strchr("+-()", (int)character));
+}
+
+/* The longest of the symbols that starts the text, or 0. */
+static size_t symbol_size(const RtRules *rules, RtCell text)
+{
+    size_t longest = 0;
+    for (const char *const *symbol = rules->symbols; *symbol; symbol++) {
+        RtCell rest = text;
+        if (take(&rest, *symbol))
+            longest = MAX(longest, text.size - rest.size);
+    }
+    return longest;
+}
+
+/* Moves signs to `out`, and drops spaces and a first symbol, up to anything else. */
+static void take_affixes(const RtRules *rules, RtCell *rest, char **out, const char **symbol_end)
+{
+    while (rest->size > 0) {
+        gunichar character = g_utf8_get_char(rest->text);
+        size_t size = *symbol_end ? 0 : symbol_size(rules, *rest);
+        if (size > 0)
+            *symbol_end = rest->text + size;
+        else if (is_sign(character) || is_space(character))
+            size = (size_t)(g_utf8_next_char(rest->text) - rest->text);
+        else
+            return;
+        if (is_sign(character))
+            *out = mempcpy(*out, rest->text, size);
+        *rest = (RtCell){rest->text + size, rest->size - size};
+    }
+}
+
+/* The cell without its symbol, in `room`; or the cell itself if it has none. */
+static RtCell drop_symbol(const RtRules *rules, RtCell cell, char room[LONGEST_WITH_SYMBOL])
+{
+    if (cell.size > LONGEST_WITH_SYMBOL)
+        return cell;
+    RtCell rest = cell;
+    char *out = room;
+    const char *symbol_end = NULL;
+    take_affixes(rules, &rest, &out, &symbol_end);
+    /* The point in Rs.500 belongs to the symbol. */
+    if (rest.size == 0 || (symbol_end == rest.text && !is_digit(*rest.text) &&
+                           g_unichar_isalpha(g_utf8_get_char(g_utf8_prev_char(rest.text)))))
+        return cell;
+    size_t size = rest.size;
+    while (size > 0 && !is_digit(rest.text[size - 1]))
+        size--;
+    out = mempcpy(out, rest.text, size);
+    rest = (RtCell){rest.text + size, rest.size - size};
+    take_affixes(rules, &rest, &out, &symbol_end);
+    return symbol_end && size > 0 && rest.size == 0 ? (RtCell){room, (size_t)(out - room)} : cell;
+}
+
+static bool may_have_symbol(RtCell cell)
+{
+    bool has_digit = false, has_other = false;
+    for (size_t i = 0; i < cell.size; i++) {
+        has_digit |= is_digit(cell.text[i]);
+        has_other |= !is_digit(cell.text[i]) && !strchr("+-().,' ", cell.text[i]);
+    }
+    return has_digit && has_other;
+}
+
 static bool fail_to_parse(const RtRules *rules, RtCell cell, const Number *number, GError **error)
 {
     if (number->lacks_digits)
@@ -188,9 +263,13 @@ static bool fail_to_parse(const RtRules *rules, RtCell cell, const Number *numbe
                              "is not a number; implied-scale takes digits and a sign%s",
                              rules->overpunch ? "" : ", or set sign=\"overpunch\"");
     bool whole = rules->type == RT_TYPE_INTEGER;
+    const char *cure = rt_advise_unwrap(cell);
+    if (!*cure && may_have_symbol(cell))
+        cure = ", or name its currency in symbols";
     return rt_fail_value(
-        error, cell, "is not a number like 1%s234%s%s; correct it, or set decimal and thousands",
-        rules->thousands ? rules->thousands : "", whole ? "" : point_of(rules), whole ? "" : "50");
+        error, cell, "is not a number like 1%s234%s%s; correct it, or set decimal and thousands%s",
+        rules->thousands ? rules->thousands : "", whole ? "" : point_of(rules), whole ? "" : "50",
+        cure);
 }
 
 /* Leaves one digit before the point, or as many as it takes. */
@@ -257,7 +336,8 @@ bool rt_typed_number(const RtRules *rules, RtCell *cell, GString *buffer, GError
         return true;
 
     Number number = {.digits = g_string_truncate(buffer, 0)};
-    if (!parse(rules, *cell, &number))
+    char room[LONGEST_WITH_SYMBOL];
+    if (!parse(rules, rules->symbols ? drop_symbol(rules, *cell, room) : *cell, &number))
         return fail_to_parse(rules, *cell, &number, error);
     tidy_front(&number);
     int scale = scale_of(rules);

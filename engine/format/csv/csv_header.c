@@ -44,7 +44,10 @@ char rt_stated_separator(const RtInput *input, RtCell line)
     if (line.size != sizeof start || g_ascii_strncasecmp(line.text, start, strlen(start)) != 0)
         return 0;
     char separator = line.text[line.size - 1];
-    return (char)(g_ascii_isalnum(separator) || separator == input->quote ? 0 : separator);
+    return (char)(g_ascii_isalnum(separator) || separator == input->quote ||
+                          separator == input->escape || (guchar)separator > 0x7F
+                      ? 0
+                      : separator);
 }
 
 char *rt_advise_separator(char separator)
@@ -113,7 +116,7 @@ RtHeaderSearch *rt_header_search_new(const RtInput *input, char separator)
     if (separator)
         add_attempt(search, separator, false);
     for (const char *at = RT_LIKELY_SEPARATORS; *at; at++)
-        if (*at != input->quote && *at != separator)
+        if (*at != input->quote && *at != input->escape && *at != separator)
             add_attempt(search, *at, separator != 0);
     return search;
 }

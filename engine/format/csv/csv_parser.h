@@ -5,7 +5,7 @@
 
 typedef enum {
     RT_CSV_WHOLE,
-    RT_CSV_OPEN,             /* a quoted value goes on in the next line */
+    RT_CSV_OPEN,             /* a quote or an escape takes the row on to the next line */
     RT_CSV_TEXT_AFTER_QUOTE, /* a bad row */
     RT_CSV_TOO_WIDE,         /* a bad row */
     RT_CSV_STRAY_QUOTE,      /* the same in a value that spans lines: where rows end is unknown */
@@ -16,8 +16,11 @@ typedef struct {
     RtCsvState state;
     uint64_t line;
     uint64_t quote_line; /* where the last value began */
+    bool ends_in_escape;
     RtCell raw;
-    RtCell *cells; /* each has RT_SLACK readable bytes after it */
+    /* Each has RT_SLACK readable bytes after it. In a dialect, one that stands for NULL is the
+     * job's very `null_text` instead. */
+    RtCell *cells;
     size_t count;
     size_t valid_count; /* the cells before the first fault */
 } RtCsvRow;
@@ -44,5 +47,7 @@ static inline bool rt_cells_are_empty(const RtCell *cells, size_t count)
     return true;
 }
 
+/* What to add to a message about a row that may have been written with escapes; or nothing. */
+const char *rt_csv_advise_escape(const RtInput *input, RtCell raw);
 /* Fails the run for a row that is lost, or still open at the end of the file. */
 bool rt_csv_stop_at_row(RtRows *rows, const RtCsvRow *row);

@@ -1,5 +1,6 @@
 /* Reads CSV: cuts the text into lines, and offers each row to the scan before libcsv. */
 #include "format/csv/csv_reader.h"
+#include "format/csv/csv_dialect.h"
 #include "format/csv/csv_table.h"
 #include "format/line_rules.h"
 
@@ -17,7 +18,7 @@ typedef struct {
     const char *last_end; /* LF, CR or CRLF */
 
     RtLineRules *rules;   /* or NULL */
-    uint64_t ruled_lines; /* they must see the lines up to this one */
+    uint64_t ruled_lines; /* the rules or the dialect must see the lines up to this one */
     bool is_in_footer;
 
     RtHeaderSearch *search; /* from the first line until there is a table */
@@ -128,13 +129,29 @@ static bool try_footer_line(CsvReader *self, const RtLine *line)
     return true;
 }
 
+/* Without quotes and escapes, a line in a dialect is a plain one but for its NULLs. */
+static bool scan_in_dialect(CsvReader *self, RtCell text)
+{
+    const RtInput *input = self->rows.input;
+    if (input->long_separator || memchr(text.text, '"', text.size) ||
+        memchr(text.text, input->quote, text.size) || memchr(text.text, input->escape, text.size) ||
+        !scan_line(self, text.text))
+        return false;
+    RtCell *cells = self->scanner.cells, null = self->rows.null_text;
+    for (size_t i = 0; null.text && i < self->scanner.count; i++)
+        if (rt_same_bytes(cells[i], null))
+            cells[i] = null;
+    return true;
+}
+
 static bool take_kept_line(void *data, const RtLine *line)
 {
     CsvReader *self = data;
-    if (line->is_on_trial)
+    if (self->rows.is_on_trial)
         return try_footer_line(self, line);
-    return scan_line(self, line->text.text) ? take_scanned(self, line->number, line->text)
-                                            : parse_line(self, *line);
+    bool is_scanned = self->rows.marks_nulls ? scan_in_dialect(self, line->text)
+                                             : scan_line(self, line->text.text) != NULL;
+    return is_scanned ? take_scanned(self, line->number, line->text) : parse_line(self, *line);
 }
 
 static bool is_in_value(void *data)
@@ -148,9 +165,12 @@ static bool is_blank(const CsvReader *self, RtCell text)
 {
     const RtInput *input = self->rows.input;
     char known = (char)(self->table ? self->scanner.separator : input->separator);
+    const char *others = input->long_separator ? input->long_separator
+                         : known               ? ""
+                                               : RT_LIKELY_SEPARATORS;
     for (const char *at = text.text; at < text.text + text.size; at++)
-        if (!*at || !(*at == input->quote || strchr(" \t\f" RT_DOS_END, *at) ||
-                      (known ? *at == known : strchr(RT_LIKELY_SEPARATORS, *at) != NULL)))
+        if (!*at || !(*at == input->quote || strchr(" \t\f" RT_DOS_END, *at) || *at == known ||
+                      strchr(others, *at)))
             return false;
     return true;
 }
@@ -177,7 +197,7 @@ static bool take_line(CsvReader *self, RtCell text)
             return true;
     }
     if (!self->rules)
-        return parse_line(self, line);
+        return self->rows.marks_nulls ? take_kept_line(self, &line) : parse_line(self, line);
     line.is_blank = is_blank(self, text);
     return rt_line_rules_take(self->rules, &line);
 }
@@ -280,7 +300,14 @@ static bool check_quotes(CsvReader *self)
 static bool end_row(RtReader *reader)
 {
     CsvReader *self = (CsvReader *)reader;
-    if (!rt_decoder_flush(self->decoder) || !end_held_line(self))
+    if (!rt_decoder_flush(self->decoder))
+        return false;
+    if (rt_is_padding(self->rows.input, (RtCell){self->held->str, self->held->len})) {
+        g_string_truncate(self->held, 0);
+        if (!rt_drop_padding(self->rows.reporter, self->rows.file, self->line))
+            return false;
+    }
+    if (!end_held_line(self))
         return false;
     /* Under skip-last the parser lags behind, so that only the end of the file can tell. */
     if (self->rows.input->skip_last == 0 && !check_quotes(self))
@@ -335,7 +362,9 @@ RtReader *rt_csv_reader_new(const RtRows *rows, RtScan scan)
     self->last_end = LF;
     self->scan = scan;
     self->rules = rt_line_rules_new(&self->rows, (RtLineReader){take_kept_line, is_in_value, self});
-    bool sees_all = input->skip_last > 0 || input->skip_lines || input->stop_at;
+    self->rows.marks_nulls = rt_csv_has_dialect(input);
+    bool sees_all =
+        self->rows.marks_nulls || input->skip_last > 0 || input->skip_lines || input->stop_at;
     self->ruled_lines = sees_all ? UINT64_MAX : input->skip_first;
     if (input->record_types->len > 0)
         self->record_types = rt_record_types_new(&self->rows);

@@ -27,6 +27,11 @@ struct RtCsvTable {
     bool has_warned;
     size_t first_count; /* of the first row's cells, where those past the shape's go unread */
 
+    /* By field, under a header: it is not read, and has begun with a digit in every row so far.
+     * NULL unless a footer is expected. */
+    bool *has_digits;
+    bool has_rows;
+
     size_t other_count;
     size_t *other_fields;
     RtCell *other_names;
@@ -112,21 +117,27 @@ static RtCell keep(RtCsvTable *table, RtCell text)
                     text.size};
 }
 
+/* A flag for each field. Free it. */
+static bool *find_unread(const Shape *shape)
+{
+    bool *unread = memset(g_new(bool, shape->width), true, shape->width);
+    for (guint i = 0; i < shape->places->len; i++)
+        unread[g_array_index(shape->places, RtPlace, i).field] = false;
+    return unread;
+}
+
 static void find_others(RtCsvTable *table, const Shape *shape)
 {
-    bool *named = g_new0(bool, shape->width);
-    for (guint i = 0; i < shape->places->len; i++)
-        named[g_array_index(shape->places, RtPlace, i).field] = true;
+    g_autofree bool *unread = find_unread(shape);
     table->other_fields = g_new(size_t, shape->width);
     table->other_names = g_new(RtCell, shape->width);
     table->other_cells = g_new(RtCell, shape->width);
     for (size_t field = 0; field < shape->width; field++) {
-        if (!named[field]) {
+        if (unread[field]) {
             table->other_fields[table->other_count] = field;
             table->other_names[table->other_count++] = table->header[field];
         }
     }
-    g_free(named);
     rt_reporter_note_others(table->rows->reporter, table->other_names, table->other_count);
 }
 
@@ -144,6 +155,8 @@ RtCsvTable *rt_csv_table_new_under(RtRows *rows, const RtCsvRow *header, GArray 
     }
     if (rows->input->wants_others)
         find_others(table, table->shapes);
+    else if (rows->input->skip_last > 0 || rows->input->stop_at)
+        table->has_digits = find_unread(table->shapes);
     return table;
 }
 
@@ -155,6 +168,7 @@ void rt_csv_table_free(RtCsvTable *table)
     g_free(table->padded);
     g_string_chunk_free(table->texts);
     g_free(table->header);
+    g_free(table->has_digits);
     g_free(table->other_fields);
     g_free(table->other_names);
     g_free(table->other_cells);
@@ -231,10 +245,26 @@ static const RtCell *pad(RtCsvTable *table, const RtCell *cells, size_t count, R
     return table->padded;
 }
 
+/* "Balance" under a column of dates tells a footer from a row, though the job reads no date. */
+static void look_for_label(RtCsvTable *table, const RtCell *cells)
+{
+    RtRows *rows = table->rows;
+    for (size_t i = 0; i < table->shapes->width; i++) {
+        gunichar first = cells[i].size > 0 ? g_utf8_get_char(cells[i].text) : ' ';
+        if (rows->is_on_trial)
+            rows->has_label |= table->has_rows && table->has_digits[i] && g_unichar_isalpha(first);
+        else
+            table->has_digits[i] &= g_unichar_isdigit(first);
+    }
+    table->has_rows |= !rows->is_on_trial;
+}
+
 static inline bool pass(RtCsvTable *table, const Shape *shape, const RtCell *cells)
 {
     RtRows *rows = table->rows;
     rt_rows_place(rows, shape->places, cells);
+    if (G_UNLIKELY(table->has_digits))
+        look_for_label(table, cells);
     if (table->record_types)
         return rt_record_types_take(table->record_types, (size_t)(shape - table->shapes));
     for (size_t i = 0; i < table->other_count; i++)
@@ -289,9 +319,10 @@ static bool reject_count(RtCsvTable *table, const Shape *shape, size_t count)
     size_t tag = table->record_types != NULL;
     g_autofree char *advice = advise_on_short_row(table, count);
     g_autofree char *reason = g_strdup_printf(
-        "the row has %zu cell%s, and the %s has %zu; %s; " RT_NO_ROW_ADVICE, count + tag,
+        "the row has %zu cell%s, and the %s has %zu; %s%s; " RT_NO_ROW_ADVICE, count + tag,
         count + tag == 1 ? "" : "s", table->header ? "header" : "job", shape->width + tag,
-        count < shape->width ? advice : "put quotes around a value that holds the separator");
+        count < shape->width ? advice : "put quotes around a value that holds the separator",
+        rt_csv_advise_escape(table->rows->input, table->rows->origin->raw));
     return reject(table, shape, NULL, 0, NULL, reason);
 }
 
@@ -371,7 +402,8 @@ bool rt_csv_table_take_bad(RtCsvTable *table, const RtCsvRow *row)
 
     g_autofree char *column =
         name_field(table, shape, row->valid_count - (table->record_types != NULL));
-    return reject(table, shape, row->cells, row->valid_count, column,
-                  "text follows the closing quote; put quotes around the whole value, and double "
-                  "any quote inside it");
+    g_autofree char *reason = g_strconcat("text follows the closing quote; put quotes around the "
+                                          "whole value, and double any quote inside it",
+                                          rt_csv_advise_escape(table->rows->input, row->raw), NULL);
+    return reject(table, shape, row->cells, row->valid_count, column, reason);
 }

@@ -1,4 +1,6 @@
 engine_sources += files(
+  'csv_dialect.c',
+  'csv_finder.c',
   'csv_format.c',
   'csv_header.c',
   'csv_masks.c',

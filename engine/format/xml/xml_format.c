@@ -1,8 +1,8 @@
 /* XML: what a job may say of it, and its row for the table of formats. */
-#include "base/xml.h"
 #include "format/xml/xml_check.h"
 #include "format/xml/xml_reader.h"
 #include "format/xml/xml_writer.h"
+#include "job/reading.h"
 #include "plan/builder.h"
 
 enum { WIDEST_INDENT = 16 };
@@ -45,23 +45,9 @@ static void load_style(RtLoader *loader)
     output->doctype = is_fragment ? NULL : rt_load_doctype(loader);
 }
 
-static void load_schema(RtLoader *loader, const xmlNode *element)
-{
-    const char *path = rt_get_file(loader, element, "schema");
-    if (!path || rt_says(element, "schema", ""))
-        return;
-    g_autoptr(GError) error = NULL;
-    xmlSchema *schema = rt_xml_load_schema(path, &error);
-    if (schema)
-        loader->job->output.schema =
-            rt_pool_keep(loader->pool, schema, (GDestroyNotify)xmlSchemaFree);
-    else
-        rt_load_fail(loader, rt_line(element), "the schema does not load: %s", error->message);
-}
-
 static void load_documents(RtLoader *loader, const xmlNode *element)
 {
-    load_schema(loader, element);
+    loader->job->output.schema = rt_get_schema(loader, element);
     if (loader->template)
         rt_compile_template(loader);
     else
@@ -73,7 +59,7 @@ const RtFormat rt_xml_format = {
     .title = "XML",
     .has_paths = true,
     .match = "*.xml",
-    .input_attributes = "<namespace> trim max-row",
+    .input_attributes = "<namespace> trim max-row schema",
     .reader_new = rt_xml_reader_new,
     .pattern = "%f.xml",
     .output_attributes = "indent declaration fragment empty null empty-style invalid-chars schema "

@@ -1,11 +1,13 @@
 #include "format/xml/xml_match.h"
 
-#include "base/error.h"
-#include "format/xml/xml_rows.h"
+#include "format/xml/xml_choice.h"
+#include "format/xml/xml_misses.h"
+#include "job/path.h"
 
-/* A column whose element is open. */
+/* The value of an open element, for a column or for tests. */
 typedef struct {
-    const RtColumn *column;
+    const RtXmlNode *node;
+    const RtColumn *column; /* NULL for the tests */
     uint64_t line;
     size_t depth;
     RtXmlValue value;
@@ -15,6 +17,7 @@ typedef struct {
 typedef struct {
     size_t first_match; /* among `matches` */
     size_t first_capture;
+    uint64_t line;
     RtXmlNode *level; /* the match by which it begins a level, or NULL */
 } Element;
 
@@ -43,7 +46,7 @@ RtXmlMatcher *rt_xml_matcher_new(RtRows *rows, xmlDict *names)
     self->nil.uri = xmlDictLookup(names, BAD_CAST "http://www.w3.org/2001/XMLSchema-instance", -1);
     self->matches = g_new(RtXmlNode *, self->nodes->len);
     self->matches[self->match_count++] = self->nodes->pdata[0];
-    self->captures = g_new(Capture, rows->input->read->len);
+    self->captures = g_new(Capture, rows->input->read->len + self->nodes->len);
     return self;
 }
 
@@ -63,7 +66,8 @@ static bool has_attribute(const RtXmlTag *tag, const xmlChar *local, const xmlCh
 {
     for (const RtXmlAttribute *at = tag->attributes; at < tag->attributes + tag->attribute_count;
          at++)
-        if (xmlStrEqual(at->local, local) && xmlStrEqual(at->uri, uri))
+        if (xmlStrEqual(at->local, local) &&
+            rt_namespace_fits((const char *)uri, (const char *)at->uri))
             return rt_same_bytes(rt_xml_attribute_text(at), rt_cell_of(value));
     return false;
 }
@@ -81,11 +85,15 @@ static bool has_fixed_attributes(const RtXmlTag *tag, const GArray *fixed)
 
 static bool is_in_namespace(RtXmlNode *node, const xmlChar *uri, uint64_t line)
 {
-    if (node->name.uri != uri && !node->lookalike_line) {
+    if (node->name.uri == uri ||
+        (node->is_any_version &&
+         rt_namespace_fits((const char *)node->name.uri, (const char *)uri)))
+        return true;
+    if (!node->lookalike_line) {
         node->lookalike_line = line;
         node->lookalike_uri = uri;
     }
-    return node->name.uri == uri;
+    return false;
 }
 
 static void note_seen(RtXmlNode *node, uint64_t line)
@@ -104,15 +112,23 @@ static void note_unmatched(RtXmlNode *parent, bool is_attribute, const xmlChar *
         g_hash_table_insert(*names, (void *)name, GSIZE_TO_POINTER(line));
 }
 
+static inline bool set_value(RtXmlMatcher *self, const RtXmlNode *node, const RtColumn *column,
+                             RtCell text, uint64_t line)
+{
+    return rt_xml_choice_set(node->choice, self->table, self->rows, column, text, line);
+}
+
 static bool take_attribute(RtXmlMatcher *self, RtXmlNode *node, RtCell text, uint64_t line)
 {
     note_seen(node, line);
-    for (guint i = 0; i < node->columns->len; i++) {
+    if (node->checks)
+        rt_xml_choice_check(node, text, line);
+    for (guint i = 0; node->columns && i < node->columns->len; i++) {
         const RtColumn *column = node->columns->pdata[i];
         g_autoptr(GString) markup = column->as == RT_AS_XML ? g_string_new(NULL) : NULL;
         if (markup)
             rt_xml_append_escaped(markup, text, true);
-        if (!rt_xml_rows_set(self->table, column, markup ? rt_cell_of(markup->str) : text, line))
+        if (!set_value(self, node, column, markup ? rt_cell_of(markup->str) : text, line))
             return false;
     }
     return true;
@@ -134,6 +150,30 @@ static bool take_attributes(RtXmlMatcher *self, RtXmlNode *owner, const RtXmlTag
     return true;
 }
 
+static void begin_capture(RtXmlMatcher *self, const RtXmlNode *node, const RtColumn *column,
+                          uint64_t line)
+{
+    Capture *capture = &self->captures[self->capture_count++];
+    if (self->capture_count > self->captures_made) {
+        rt_xml_value_init(&capture->value);
+        self->captures_made++;
+    }
+    capture->node = node;
+    capture->column = column;
+    capture->line = line;
+    capture->depth = self->depth;
+    rt_xml_value_begin(&capture->value, column && column->as == RT_AS_XML, self->rows->input->trim);
+}
+
+static bool end_capture(RtXmlMatcher *self, Capture *capture)
+{
+    RtCell text = rt_xml_value_end(&capture->value);
+    if (capture->column)
+        return set_value(self, capture->node, capture->column, text, capture->line);
+    rt_xml_choice_check(capture->node, text, capture->line);
+    return true;
+}
+
 static bool begin_values(RtXmlMatcher *self, const RtXmlNode *node, const RtXmlTag *tag,
                          uint64_t line)
 {
@@ -142,117 +182,14 @@ static bool begin_values(RtXmlMatcher *self, const RtXmlNode *node, const RtXmlT
                                      has_attribute(tag, self->nil.local, self->nil.uri, "1"));
     for (guint i = 0; node->columns && i < node->columns->len; i++) {
         const RtColumn *column = node->columns->pdata[i];
-        if (is_nil) {
-            if (!rt_xml_rows_set(self->table, column, RT_NULL, line))
-                return false;
-            continue;
-        }
-        Capture *capture = &self->captures[self->capture_count++];
-        if (self->capture_count > self->captures_made) {
-            rt_xml_value_init(&capture->value);
-            self->captures_made++;
-        }
-        capture->column = column;
-        capture->line = line;
-        capture->depth = self->depth;
-        rt_xml_value_begin(&capture->value, column->as == RT_AS_XML, self->rows->input->trim);
+        if (!is_nil)
+            begin_capture(self, node, column, line);
+        else if (!set_value(self, node, column, RT_NULL, line))
+            return false;
     }
+    if (node->checks)
+        begin_capture(self, node, NULL, line);
     return true;
-}
-
-static char *describe_namespace(const xmlChar *uri)
-{
-    if (!uri)
-        return g_strdup("no namespace");
-    g_autofree char *shown = rt_printable((const char *)uri, (size_t)MIN(xmlStrlen(uri), 500));
-    return g_strdup_printf("the namespace \"%s\"", shown);
-}
-
-static bool stop_at_root(RtXmlMatcher *self, const RtXmlTag *tag, uint64_t line)
-{
-    const RtXmlNode *root = rt_xml_first_namesake(self->nodes->pdata[0], tag->name.local);
-    if (!root)
-        root = self->nodes->pdata[self->nodes->len > 1];
-    g_autofree char *name =
-        rt_quoted((const char *)tag->name.local, (size_t)xmlStrlen(tag->name.local));
-    g_autofree char *found = describe_namespace(tag->name.uri);
-    g_autofree char *wanted = describe_namespace(root->name.uri);
-    RtOrigin origin = {.file = self->rows->file, .line = line};
-    return rt_stop_at(self->rows->reporter, &origin, NULL,
-                      "the root is %s in %s, but the job's paths start at \"%s\"%s in %s; correct "
-                      "the paths, or declare the namespace with <input><namespace>",
-                      name, found, root->shown ? root->shown : "",
-                      root->fixed && root->fixed->len > 0 ? ", with fixed attributes," : "",
-                      wanted);
-}
-
-/* A column that is NULL throughout for want of a prefix is easy to miss. */
-static void warn_of_lookalikes(RtXmlMatcher *self)
-{
-    for (guint i = 1; i < self->nodes->len; i++) {
-        const RtXmlNode *node = self->nodes->pdata[i];
-        if (node->first_line || !node->lookalike_line)
-            continue;
-        g_autofree char *found = describe_namespace(node->lookalike_uri);
-        g_autofree char *wanted = describe_namespace(node->name.uri);
-        rt_warn(self->rows->reporter, self->rows->file, node->lookalike_line,
-                "the step \"%s\" matched nothing: it is in %s, and the node here is in %s",
-                node->shown, wanted, found);
-    }
-}
-
-static void append_path(GString *out, const RtXmlNode *node)
-{
-    if (!node->parent)
-        return;
-    append_path(out, node->parent);
-    g_string_append_printf(out, "/%s%s", node->fixed ? "" : "@", node->shown);
-    for (guint i = 0; node->fixed && i < node->fixed->len; i++) {
-        const RtFixedAttribute *wanted = &g_array_index(node->fixed, RtFixedAttribute, i);
-        g_string_append_printf(out, "%s@%s=\"%s\"%s", i == 0 ? "[" : " and ", wanted->name.name,
-                               wanted->value, i + 1 == node->fixed->len ? "]" : "");
-    }
-}
-
-/* The name most like the node's among those that stood in its place, or NULL. Sets its line. */
-static const char *find_nearest(const RtXmlNode *node, uint64_t *line)
-{
-    GHashTable *names = node->parent->unmatched[!node->fixed];
-    const char *nearest = NULL;
-    size_t least = SIZE_MAX;
-    GHashTableIter each;
-    if (names)
-        g_hash_table_iter_init(&each, names);
-    for (void *name, *place; names && g_hash_table_iter_next(&each, &name, &place);) {
-        size_t distance = rt_edit_distance((const char *)node->name.local, name);
-        if (!nearest || distance < least || (distance == least && strcmp(name, nearest) < 0)) {
-            least = distance;
-            nearest = name;
-            *line = GPOINTER_TO_SIZE(place);
-        }
-    }
-    return nearest;
-}
-
-/* So is a misspelt path. An empty list is no sign of one, nor is what a reversed job left out. */
-static void warn_of_unmatched_paths(RtXmlMatcher *self)
-{
-    for (guint i = 1; i < self->nodes->len; i++) {
-        const RtXmlNode *node = self->nodes->pdata[i];
-        uint64_t line = node->parent->first_line;
-        if (node->first_line || node->lookalike_line || !line)
-            continue;
-        const char *nearest = find_nearest(node, &line);
-        if (node->begins_level ? !nearest : self->rows->input->is_reversed)
-            continue;
-        g_autoptr(GString) text = g_string_new("the path ");
-        append_path(text, node);
-        append_path(g_string_append(text, " matched nothing; the nearest here is "), node->parent);
-        if (nearest)
-            g_string_append_printf(text, "/%s%.200s", node->fixed ? "" : "@", nearest);
-        g_autofree char *shown = rt_printable(text->str, text->len);
-        rt_warn(self->rows->reporter, self->rows->file, line, "%s", shown);
-    }
 }
 
 static bool values_fit(RtXmlMatcher *self)
@@ -274,6 +211,16 @@ static bool has_closer_namesake(const RtXmlNode *node, const RtXmlTag *tag)
     return false;
 }
 
+/* Counts an element that is like the step in all else. */
+static bool is_in_its_place(RtXmlNode *node)
+{
+    if (node->parent_instance != node->parent->instances) {
+        node->parent_instance = node->parent->instances;
+        node->likes = 0;
+    }
+    return ++node->likes == node->step->place;
+}
+
 static void find_matches(RtXmlMatcher *self, Element *element, const RtXmlTag *tag, uint64_t line)
 {
     const Element *parent = element - 1;
@@ -282,7 +229,8 @@ static void find_matches(RtXmlMatcher *self, Element *element, const RtXmlTag *t
         RtXmlNode *node = rt_xml_first_namesake(self->matches[i], tag->name.local);
         for (; node; node = node->namesake) {
             if (!node->fixed || !is_in_namespace(node, tag->name.uri, line) ||
-                !has_fixed_attributes(tag, node->fixed))
+                !has_fixed_attributes(tag, node->fixed) ||
+                (node->step->place > 0 && !is_in_its_place(node)))
                 continue;
             if (self->rows->input->is_reversed && has_closer_namesake(node, tag))
                 continue;
@@ -292,6 +240,9 @@ static void find_matches(RtXmlMatcher *self, Element *element, const RtXmlTag *t
             if (node->begins_level)
                 element->level = node;
             note_seen(node, line);
+            node->instances++;
+            if (node->step->tests)
+                rt_xml_choice_open(node->choice);
             self->matches[self->match_count++] = node;
         }
         if (self->match_count == count_before && self->matches[i]->children)
@@ -309,12 +260,12 @@ bool rt_xml_match_open(RtXmlMatcher *self, const RtXmlTag *tag, uint64_t line)
         rt_xml_value_open(&self->captures[i].value, tag);
 
     Element *element = &self->elements[++self->depth];
-    *element = (Element){self->match_count, self->capture_count, NULL};
+    *element = (Element){self->match_count, self->capture_count, line, NULL};
     find_matches(self, element, tag, line);
     if (element->level)
         rt_xml_rows_open(self->table, element->level->level, line);
     else if (self->depth == 1)
-        return stop_at_root(self, tag, line);
+        return rt_xml_stop_at_root(self->rows, self->nodes, tag, line);
 
     for (size_t i = element->first_match; i < self->match_count; i++)
         if (!take_attributes(self, self->matches[i], tag, line) ||
@@ -330,26 +281,29 @@ bool rt_xml_match_close(RtXmlMatcher *self, const xmlChar *prefix, const xmlChar
         Capture *capture = &self->captures[i];
         if (i < element->first_capture)
             rt_xml_value_close(&capture->value, prefix, local);
-        else if (!rt_xml_rows_set(self->table, capture->column, rt_xml_value_end(&capture->value),
-                                  capture->line))
+        else if (!end_capture(self, capture))
             return false;
     }
+    for (size_t i = element->first_match; i < self->match_count; i++)
+        if (self->matches[i]->step->tests &&
+            !rt_xml_choice_close(self->matches[i]->choice, self->table, self->rows, element->line))
+            return false;
     self->capture_count = element->first_capture;
     self->match_count = element->first_match;
-    if (self->depth == 0) {
-        warn_of_lookalikes(self);
-        warn_of_unmatched_paths(self);
-    }
+    if (self->depth == 0)
+        rt_xml_warn_of_misses(self->rows, self->nodes);
     return !element->level || rt_xml_rows_close(self->table, element->level->level);
 }
 
-/* Text belongs to the innermost element that a column reads, and to any markup around it. */
+/* Text belongs to the innermost element that a column reads, and to any markup or test around it.
+ */
 bool rt_xml_match_text(RtXmlMatcher *self, RtCell text)
 {
-    for (size_t i = 0; i < self->capture_count; i++) {
+    size_t innermost = 0;
+    for (size_t i = self->capture_count; i-- > 0;) {
         Capture *capture = &self->captures[i];
-        if (capture->value.is_markup ||
-            capture->depth == self->captures[self->capture_count - 1].depth)
+        innermost = capture->column ? MAX(innermost, capture->depth) : innermost;
+        if (capture->value.is_markup || !capture->column || capture->depth == innermost)
             rt_xml_value_text(&capture->value, text);
     }
     return values_fit(self);

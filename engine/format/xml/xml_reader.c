@@ -5,6 +5,7 @@
 #include "format/xml/xml_reader.h"
 #include "base/xml.h"
 #include "format/xml/xml_match.h"
+#include "format/xml/xml_validation.h"
 
 #include <libxml/entities.h>
 #include <libxml/parserInternals.h>
@@ -30,8 +31,9 @@ typedef struct {
     xmlParserCtxt *parser;
     xmlDoc *entities;
     RtXmlMatcher *matcher;
-    GString *held; /* bytes that wait to be pushed */
-    uint64_t size; /* pushed so far */
+    RtXmlValidation *validation; /* or NULL */
+    GString *held;               /* bytes that wait to be pushed */
+    uint64_t size;               /* pushed so far */
     uint64_t expanded;
     char first_byte;
     bool has_root;
@@ -100,6 +102,8 @@ static void on_open(void *data, const xmlChar *local, const xmlChar *prefix, con
         stop_at_attributes(self);
     self->has_root = true;
     self->after_cr = false;
+    if (self->validation && !has_stopped(self))
+        rt_xml_validate_open(self->validation, &tag, line_of_tag(self));
     if (!has_stopped(self))
         rt_xml_match_open(self->matcher, &tag, line_of_tag(self));
 }
@@ -109,6 +113,8 @@ static void on_close(void *data, const xmlChar *local, const xmlChar *prefix,
 {
     XmlReader *self = data;
     self->after_cr = false;
+    if (self->validation && !has_stopped(self))
+        rt_xml_validate_close(self->validation);
     if (!has_stopped(self))
         rt_xml_match_close(self->matcher, prefix, local);
 }
@@ -117,6 +123,8 @@ static void on_text(void *data, const xmlChar *text, int size)
 {
     XmlReader *self = data;
     self->after_cr = false;
+    if (self->validation && !has_stopped(self))
+        rt_xml_validate_text(self->validation, (RtCell){(const char *)text, (size_t)size});
     if (!has_stopped(self))
         rt_xml_match_text(self->matcher, (RtCell){(const char *)text, (size_t)size});
 }
@@ -348,6 +356,7 @@ static bool finish(RtReader *reader)
 static void free_reader(RtReader *reader)
 {
     XmlReader *self = (XmlReader *)reader;
+    g_clear_pointer(&self->validation, rt_xml_validation_free);
     rt_xml_matcher_free(self->matcher);
     xmlFreeDoc(self->parser->myDoc); /* the parser makes one if it meets an entity */
     xmlFreeParserCtxt(self->parser);
@@ -385,5 +394,6 @@ RtReader *rt_xml_reader_new(const RtRows *rows)
     self->entities = xmlNewDoc(NULL);
     xmlCreateIntSubset(self->entities, BAD_CAST "entities", NULL, NULL);
     self->matcher = rt_xml_matcher_new(&self->rows, self->parser->dict);
+    self->validation = rt_xml_validation_new(&self->rows);
     return &self->reader;
 }

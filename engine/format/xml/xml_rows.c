@@ -10,6 +10,7 @@ typedef struct {
     bool is_null;
     size_t start; /* in the level's texts */
     size_t size;
+    GString *joined; /* holds the text instead, for a column with joined-by */
 } Value;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     uint64_t repeat_line; /* of the first node that stood twice; or 0 */
     size_t size_above;    /* of the values that the levels above had when it opened */
     GString *texts;
+    size_t size; /* of those, and of the joined ones */
     bool has_rows;
 } Level;
 
@@ -39,6 +41,7 @@ static void add_node(RtXmlRows *self, const RtXmlNode *node)
         const RtColumn *column = node->columns->pdata[i];
         g_array_append_val(level->columns, column->index);
         self->values[column->index].level = node->level;
+        self->values[column->index].joined = column->joined_by ? g_string_new(NULL) : NULL;
     }
     bool in_start_tag = !node->fixed && node->parent->begins_level;
     if (!in_start_tag && !level->waiting)
@@ -73,6 +76,9 @@ void rt_xml_rows_free(RtXmlRows *self)
         g_string_free(level->texts, TRUE);
         g_clear_pointer(&level->waiting, rt_row_queue_free);
     }
+    for (size_t i = 0; i < self->column_count; i++)
+        if (self->values[i].joined)
+            g_string_free(self->values[i].joined, TRUE);
     g_free(self->levels);
     g_free(self->values);
     g_free(self);
@@ -84,28 +90,49 @@ void rt_xml_rows_open(RtXmlRows *self, size_t number, uint64_t line)
     for (guint i = 0; i < level->columns->len; i++)
         self->values[g_array_index(level->columns, size_t, i)].times = 0;
     g_string_truncate(level->texts, 0);
+    level->size = 0;
     level->line = line;
     level->repeat_line = 0;
     level->has_rows = false;
     if (number > 0) {
         level[-1].has_rows = true;
-        level->size_above = level[-1].size_above + level[-1].texts->len;
+        level->size_above = level[-1].size_above + level[-1].size;
     }
+}
+
+static bool add_joined(RtXmlRows *self, const RtColumn *column, RtCell text, uint64_t line)
+{
+    Value *value = &self->values[column->index];
+    Level *level = &self->levels[value->level];
+    if (!rt_rows_value(self->rows, text).text)
+        return true;
+    const char *between = value->times > 0 ? column->joined_by : "";
+    level->size += strlen(between) + text.size;
+    if (level->size_above + level->size > self->rows->input->max_row)
+        return rt_rows_stop_too_long(self->rows, line);
+    if (value->times == 0)
+        g_string_truncate(value->joined, 0);
+    g_string_append_len(g_string_append(value->joined, between), text.text, (gssize)text.size);
+    value->times = 1;
+    return true;
 }
 
 bool rt_xml_rows_set(RtXmlRows *self, const RtColumn *column, RtCell text, uint64_t line)
 {
     Value *value = &self->values[column->index];
     Level *level = &self->levels[value->level];
+    if (value->joined)
+        return add_joined(self, column, text, line);
     if (value->times > 0) {
         value->times = 2;
         level->repeat_line = level->repeat_line ? level->repeat_line : line;
         return true;
     }
-    if (level->size_above + level->texts->len + text.size > self->rows->input->max_row)
+    level->size += text.size;
+    if (level->size_above + level->size > self->rows->input->max_row)
         return rt_rows_stop_too_long(self->rows, line);
     bool is_null = !rt_rows_value(self->rows, text).text;
-    *value = (Value){value->level, 1, is_null, level->texts->len, text.size};
+    *value = (Value){value->level, 1, is_null, level->texts->len, text.size, NULL};
     g_string_append_len(level->texts, text.text, (gssize)text.size);
     return true;
 }
@@ -123,6 +150,8 @@ static void put_values(const RtXmlRows *self, const Level *level, RtRow *row)
         const Value *value = &self->values[index];
         if (value->times > 1)
             row->cells[index] = RT_UNKNOWN;
+        else if (value->times == 1 && value->joined)
+            row->cells[index] = (RtCell){value->joined->str, value->joined->len};
         else if (value->times == 1 && !value->is_null)
             row->cells[index] = (RtCell){level->texts->str + value->start, value->size};
     }
@@ -149,10 +178,12 @@ static bool deliver(RtXmlRows *self, RtRow *row)
     if (*repeat_line_of(row) &&
         !rt_reject(rows->reporter, row, repeated_column(self, row),
                    "its node stands twice, and the row has room for one (a repeat is on line "
-                   "%" PRIu64 "); make it the key, or pick one with [@name=\"…\"] in its path",
+                   "%" PRIu64 "); make it the key, set joined-by, or pick one with [1], "
+                              "[@name=\"…\"] or [Child=\"…\"] in its path",
                    *repeat_line_of(row)))
         return false;
-    return rows->next->row(rows->next, row);
+    return (!rows->fill || rt_fill_down(rows->fill, rows->reporter, row)) &&
+           rows->next->row(rows->next, row);
 }
 
 /* Adds the values of the closing level and of those above it, as far as they are known. */
