@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from harness import convert
 from reading import NULL, assert_fails, read, rows
 
 PAYMENTS = '<column name="PAYEE"/><column name="SUM" type="decimal"/>'
@@ -66,6 +67,21 @@ def test_a_stop_line_that_reads_as_a_row_is_a_warning(tmp_path):
     done = read(tmp_path, 'stop-at="^Total"', PAYMENTS, BODY + "Total,4.00\n")
     assert rows(done) == [BIRCH, CEDAR]
     assert "in.csv:4: warning: stop-at leaves out" in done.messages
+
+
+@pytest.mark.parametrize(
+    ("days", "status"), [(["1", "2"], 0), (["1", "x"], 1), (["1", ""], 1), ([], 1)]
+)
+def test_a_word_under_unread_digits_tells_a_footer_from_a_row(tmp_path, days, status):
+    job = (
+        '<job version="1"><input stop-at="^Total"><column name="SUM" type="decimal"/></input>'
+        '<output format="csv"><field name="SUM"/></output></job>'
+    )
+    data = "DAY,SUM\n" + "".join(f"{day},1\n" for day in days) + "Total\nBalance,2\n"
+    done = convert(tmp_path, job, data)
+    assert done.status == status
+    assert ("in.csv:5: warning: left out this line" in done.messages) == (status == 0)
+    assert_fails(convert(tmp_path, job, data + "3,2\n"))
 
 
 def test_a_check_tells_a_footer_from_a_row(tmp_path):

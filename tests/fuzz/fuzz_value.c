@@ -5,6 +5,10 @@
 #include "value/decimal.h"
 #include "value/typed.h"
 
+static const char *const symbols[] = {"€", "E", "EUR", "Fr.", NULL};
+static const char *const months[] = {"J", "Ja", "Mär", "4月", "İ", "ς", "g",
+                                     "h", "i",  "k",   "l",   "m", NULL};
+
 static void try_rules(RtRules rules, RtCell cell)
 {
     g_autoptr(GString) buffer = g_string_new(NULL);
@@ -30,6 +34,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     RtCell cell = {line_end + 1, (size_t)(text + size - line_end - 1)};
     try_rules((RtRules){RT_TYPE_DATE, .date_format = format}, cell);
     try_rules((RtRules){RT_TYPE_DATETIME, .date_format = format}, cell);
+    if (rt_find_date_code(format, "bBh") && rt_find_date_code(format, "y"))
+        try_rules((RtRules){RT_TYPE_DATETIME, .date_format = format, .months = months,
+                            .years_from = 1950},
+                  cell);
+    try_rules((RtRules){RT_TYPE_DECIMAL, .decimal = ".", .thousands = " ", .scale = -1,
+                        .symbols = symbols},
+              cell);
     try_rules((RtRules){RT_TYPE_BOOLEAN, .required = true}, cell);
     try_rules((RtRules){RT_TYPE_INTEGER, .decimal = ".", .thousands = " "}, cell);
     try_rules((RtRules){RT_TYPE_DECIMAL, .decimal = ".", .scale = -1}, cell);

@@ -179,7 +179,7 @@ static bool deliver(RtXmlRows *self, RtRow *row)
         !rt_reject(rows->reporter, row, repeated_column(self, row),
                    "its node stands twice, and the row has room for one (a repeat is on line "
                    "%" PRIu64 "); make it the key, set joined-by, or pick one with [1], "
-                              "[@name=\"…\"] or [Child=\"…\"] in its path",
+                   "[@name=\"…\"] or [Child=\"…\"] in its path",
                    *repeat_line_of(row)))
         return false;
     return (!rows->fill || rt_fill_down(rows->fill, rows->reporter, row)) &&
