@@ -78,13 +78,23 @@ FIXED-WIDTH INPUT and IN A MOUNT have more.
 ## CSV input
 
 *separator*
-	One ASCII character, or tab. By default, whichever of comma, semicolon, tab
-	and | first gives a header with the job's columns; with no header, a comma.
+	Up to 8 characters, tab, or bytes that XML cannot hold, as in hex:01. By
+	default, whichever of comma, semicolon, tab and | first gives a header with the
+	job's columns; with no header, a comma.
 	Excel's first line, such as sep=;, is no row. It sets the separator unless
 	the job does.
 
 *quote*
 	One ASCII character, or none. The default is ".
+
+*escape*
+	A character, such as \\, that makes the next one text, in quotes or not, even a
+	line end. Before n, r and t it gives LF, CR and tab, as MySQL and PostgreSQL
+	write them. *null-text* is matched first.
+
+*unwrap* = false | true
+	Reads ="00123", which keeps a spreadsheet from dropping zeros, as 00123, in
+	quotes or not.
 
 *header* = true | false
 	With false, the cells stand in the order of the job's columns, each name
@@ -96,6 +106,10 @@ FIXED-WIDTH INPUT and IN A MOUNT have more.
 *null-text*
 	The text that stands for NULL, such as \\N, in quotes or not. Otherwise no
 	cell is NULL; an empty cell is an empty value.
+
+*quoted-null* = true | false
+	With false, *null-text* counts only outside quotes. With null-text="" that is
+	PostgreSQL's CSV.
 
 *short-rows* = error | pad
 	Whether a row that lacks its last cells is bad, or gets empty ones.
@@ -112,6 +126,9 @@ too few cells, extra cells that are not empty, or text after a closing quote. A
 quote inside an unquoted value is just text. Values stay as written, 007 and
 1.10 too, unless their column has a type. A spreadsheet's line of totals is a
 row like any other, unless the next section's attributes leave it out.
+
+NUL bytes after the last line end are dropped with a warning. They fail the run
+of an outbox, since a writer that crashed leaves the same.
 
 Some faults could hide rows, so they fail the run even under reject: a missing
 header, one that comes again in another order, bytes that do not decode, a row
@@ -144,8 +161,10 @@ run's message counts the lines that were left out, and so do line numbers.
 A missing footer, or a payee called Total, must not hide a payment. So the run
 fails if a line that *skip-last* takes, or one after the *stop-at* line, would be a
 good row: one with the right cells, which passes its types, checks and *where*. Name
-such a footer with *skip-lines*. If the *stop-at* line itself would be a good row,
-there is a warning. Neither attribute goes with *live* or *<record>*.
+such a footer with *skip-lines*. There is only a warning for the *stop-at* line
+itself, and for a line that starts a cell with a letter where the job reads nothing
+and every row above has a digit, such as Balance under the dates. Neither attribute
+goes with *live* or *<record>*.
 
 # COLUMNS
 
@@ -214,6 +233,13 @@ declared, so a misspelt one stands out.
 	A date with a time zone, such as 2024-03-01+01:00, keeps its day and loses
 	the zone.
 
+*months*
+	The twelve names that %b and %B read, in any case, as in "Jan Feb Mär …". The
+	default, and what *write-format* writes, is English.
+
+*years-from*
+	With 1950, %y is a year from 1950 to 2049. The default is 1969.
+
 *write-format*
 	How dates are written, in the codes of *strftime*(3). The default is ISO
 	8601, which is also what SQL, joins and conditions see.
@@ -221,6 +247,10 @@ declared, so a misspelt one stands out.
 *decimal*, *thousands*
 	The marks that numbers are read with: a point and none by default. Thousands
 	must come in groups of three. Numbers are exact, up to 38 digits.
+
+*symbols*
+	Currencies between spaces, as in "€ EUR". Any one of them may stand before or
+	after the number, on either side of its sign, with or without spaces.
 
 *scale*, *round* = half-up | half-even
 	How many decimals values and their sums are written with. More of them make
@@ -728,11 +758,34 @@ unless *trim* is false; between the words of two child elements it becomes one
 space. A *<namespace>* inside *<input>* binds a prefix, and names match by URI.
 Nothing external is ever loaded.
 
+```
+<namespace uri="urn:iso:std:iso:20022:tech:xsd:camt.053.*"/>
+<column name="OPENING" path='/Doc/Stmt/Bal[Tp/Cd="OPBD"]/Amt'/>
+<column name="TOWN" path="/Doc/Stmt/Ownr/AdrLine[2]"/>
+<column name="REF" path="/Doc/Stmt/Ntry/@ref" key="true" sql="upper(REF)"/>
+<column name="TEXT" path="/Doc/Stmt/Ntry/Ustrd" joined-by=" "/>
+```
+
+A step beside or below the key can be chosen by the text of an element or attribute
+below it, which may come after the value, or by its place among its like. Two that
+fit make the row bad. To choose among the rows themselves, use *where*. A final \*
+in a namespace fits every version. In the *sql* of a column with a path, its own
+name is the node's value.
+
+*joined-by*
+	On a column: a node that stands several times gives its values, with this
+	text between them. None gives NULL.
+
+*schema*
+	On *<input>*: an XSD. A document that fails it fails the run, with its line.
+	An empty name means none.
+
 A path that matches nothing in a file is a warning, which names the nearest path
 that is there. No tag, comment or CDATA section may be longer than *max-row* or
 10 MB, whichever is more.
 
-XML output with no template writes each column to the path it was read from.
+XML output with no template writes each column to the path it was read from, so
+those paths cannot choose, and their namespaces cannot end in \*.
 
 *rowtree convert --reverse* makes such a job out of a CSV-to-XML path job. It
 prints the columns that have a path, constants aside, with their values as they

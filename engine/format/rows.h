@@ -13,7 +13,10 @@ typedef struct RtRows {
     const char *path; /* only to be shown; or NULL */
     RtCell null_text;
     bool states_separator; /* the file starts with a line like "sep=;" */
-    RtFillDown *fill;      /* or NULL */
+    bool marks_nulls;      /* a cell is NULL only if it points at `null_text` itself */
+    bool is_on_trial;      /* see line_rules.h */
+    bool has_label; /* the row on trial has a word in an unread cell, where all above had digits */
+    RtFillDown *fill; /* or NULL */
     RtRow row;
     RtOrigin *origin; /* the row's own */
 } RtRows;
@@ -61,7 +64,9 @@ static inline void rt_rows_begin(RtRows *rows, uint64_t line, RtCell raw, bool c
 
 static inline RtCell rt_rows_value(const RtRows *rows, RtCell text)
 {
-    bool is_null = rows->null_text.text && rt_same_bytes(text, rows->null_text);
+    bool is_null =
+        rows->null_text.text && (rows->marks_nulls ? text.text == rows->null_text.text
+                                                   : rt_same_bytes(text, rows->null_text));
     return is_null && !rt_cell_is_unknown(text) ? RT_NULL : text;
 }
 

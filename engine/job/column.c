@@ -93,6 +93,7 @@ void rt_load_rules(RtLoader *loader, const xmlNode *element, RtType usual, RtRul
                                 implies_number ? RT_TYPE_DECIMAL : (int)usual);
     load_date_rules(loader, element, rules);
     load_number_rules(loader, element, rules);
+    rt_load_spellings(loader, element, rules);
 
     rules->required = rt_get_flag(element, "required", false);
     rules->fallback = rt_get_text(loader, element, "default", NULL);
@@ -104,15 +105,17 @@ void rt_load_rules(RtLoader *loader, const xmlNode *element, RtType usual, RtRul
     load_map(loader, element, rules);
 }
 
-static void load_place(RtLoader *loader, const xmlNode *element, RtColumn *column,
+/* `cell` is what is read for the column, or NULL. */
+static void load_place(RtLoader *loader, const xmlNode *element, RtColumn *column, RtColumn *cell,
                        GHashTable *namespaces)
 {
     bool writes_xml = loader->job->output.format->has_paths;
     bool writes_paths = writes_xml && !loader->template;
-    bool reads_path = column->input->format->has_paths && column->source == RT_SOURCE_READ;
+    bool reads_path = column->input->format->has_paths && cell;
     rt_allow(loader, element, writes_paths || reads_path, "path key",
              "where XML is read, or written without a template");
-    column->path = rt_get_path(loader, element, namespaces);
+    column->path = reads_path && !writes_paths ? rt_get_read_path(loader, element, namespaces)
+                                               : rt_get_path(loader, element, namespaces);
     if (reads_path && !column->path)
         rt_load_fail(loader, column->line, "column %s has no path; say where in the XML it is read",
                      rt_load_quote(loader, column->name));
@@ -121,6 +124,10 @@ static void load_place(RtLoader *loader, const xmlNode *element, RtColumn *colum
                      "path \"/\" names no node; write one such as /orders/order/@id");
     column->key = rt_get_flag(element, "key", false);
     rt_allow(loader, element, column->path || !column->key, "key", "to a column with a path");
+    if (reads_path) {
+        cell->path = column->path;
+        cell->key = column->key;
+    }
     column->trigger = rt_get_flag(element, "trigger", false);
     rt_allow(loader, element, !column->input->parent, "trigger", "to the first input's columns");
 
@@ -200,8 +207,8 @@ RtColumn *rt_load_column(RtLoader *loader, RtInput *input, const xmlNode *elemen
         column->sql = rt_load_sql(loader, "sql", rt_peek(element, "sql"), false, column->line);
     if (column->sql)
         column->sql->divides_exactly = column->rules.type == RT_TYPE_DECIMAL;
-    rt_load_cell_source(loader, input, column, element);
-    load_place(loader, element, column, namespaces);
+    load_place(loader, element, column, rt_load_cell_source(loader, input, column, element),
+               namespaces);
     load_layout(loader, element, column);
     check_own_value(loader, column);
     if (column->rules.write_format)

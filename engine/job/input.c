@@ -39,7 +39,8 @@ static void load_format(RtLoader *loader, RtInput *input, const xmlNode *element
     input->header = rt_get_flag(element, "header", format->has_names && !has_record_types);
     rt_allow(loader, element, !(input->header && has_record_types), "header", "without <record>s");
     input->trim = rt_get_flag(element, "trim", true);
-    rt_get_delimiters(loader, element, &input->separator, &input->quote);
+    rt_load_dialect(loader, input, element);
+    input->schema = rt_get_schema(loader, element);
     input->pad_short_rows = rt_says(element, "short-rows", "pad");
     input->newline = rt_get_newline(loader, element, NULL);
     input->width_in_bytes = rt_says(element, "width", "bytes");

@@ -26,12 +26,21 @@ typedef struct {
     const char *value;
 } RtFixedAttribute;
 
+/* [Tp/Cd="OPBD"] */
+typedef struct {
+    const struct RtPath *path; /* from the step that it tests */
+    const char *value;
+} RtStepTest;
+
 typedef struct {
     RtName name;
     GArray *fixed; /* RtFixedAttribute */
+    /* Only a path that is read can have these. */
+    GArray *tests; /* RtStepTest; or NULL */
+    size_t place;  /* [2]; or 0 */
 } RtStep;
 
-typedef struct {
+typedef struct RtPath {
     GArray *steps;    /* RtStep, from the root */
     RtName attribute; /* its name is NULL if the path ends at an element */
 } RtPath;
@@ -97,10 +106,11 @@ struct RtColumn {
     RtRules rules;
     const RtColumn *shown; /* what output takes for it: itself, or its formatted twin */
 
-    size_t position; /* of its cell in a CSV row, from 1; 0: its name or its turn tells */
-    bool fills_down; /* so its value may come from an earlier row */
-    RtLayout layout; /* fixed-width input */
-    RtPath *path;    /* where it is read (XML input), else where it is written; or NULL */
+    size_t position;       /* of its cell in a CSV row, from 1; 0: its name or its turn tells */
+    bool fills_down;       /* so its value may come from an earlier row */
+    RtLayout layout;       /* fixed-width input */
+    RtPath *path;          /* where it is read (XML input), else where it is written; or NULL */
+    const char *joined_by; /* XML input; or NULL */
     bool key;
     bool trigger;
 
@@ -145,6 +155,9 @@ typedef struct {
     const RtColumn *parent;
 } RtJoinKey;
 
+/* The `separator` of an input that has a long one. UTF-8 has no such byte. */
+#define RT_LONG_SEPARATOR '\xFD'
+
 struct RtInput {
     size_t index;
     RtInputInfo info;
@@ -167,13 +180,18 @@ struct RtInput {
     size_t last_position;     /* the highest of its columns'; or 0 */
     bool fills_down;          /* one of its columns does */
 
-    char separator; /* CSV; 0: find it */
-    char quote;     /* CSV; 0: none */
+    const char *long_separator; /* CSV; or NULL */
+    char separator;             /* CSV; 0: find it */
+    char quote;                 /* CSV; 0: none */
+    char escape;                /* CSV; 0: none */
+    bool quotes_hide_null;
+    bool unwraps;
     bool pad_short_rows;
     const char *newline; /* fixed width; NULL: LF, CRLF or CR; empty: none */
     bool width_in_bytes;
     GPtrArray *record_types; /* RtRecordType; empty if all rows are alike */
     bool qualified;          /* whole files */
+    xmlSchema *schema;       /* XML; or NULL */
     bool is_reversed;        /* XML that these very paths wrote */
 
     RtSql *where;           /* or NULL */

@@ -118,9 +118,9 @@ bool rt_typed_value(const RtRules *rules, RtCell *cell, GString *buffer, GError 
     if (!fill_and_map(rules, cell, buffer, error))
         return false;
     if (cell->size == 0)
-        return !rules->required ||
-               rt_fail(error, RT_ERROR_DATA,
-                       "a value is required; fill it in, or give the column a default");
+        return !rules->required || rt_fail(error, RT_ERROR_DATA,
+                                           "a value is required; fill it in, or give the column a "
+                                           "default or fill=\"down\"");
     if (!apply_type(rules, cell, buffer, error))
         return false;
     if (rules->summed && !rt_type_is_number(rules->type) &&

@@ -33,7 +33,10 @@ typedef struct {
     const char *date_format;  /* or NULL */
     const char *write_format; /* or NULL */
     const char *decimal;
-    const char *thousands; /* or NULL */
+    const char *thousands;      /* or NULL */
+    const char *const *symbols; /* up to NULL; or NULL */
+    const char *const *months;  /* twelve, in NFC; or NULL */
+    unsigned years_from;        /* 0: as strptime has it */
     RtRound round;
     unsigned implied_scale;
     const char *fallback; /* `default`, or NULL */
@@ -62,6 +65,10 @@ bool rt_typed_value(const RtRules *rules, RtCell *cell, GString *buffer, GError 
 bool rt_typed_number(const RtRules *rules, RtCell *cell, GString *buffer, GError **error);
 bool rt_typed_date(const RtRules *rules, RtCell *cell, GString *buffer, GError **error);
 
+enum { RT_MONTHS = 12 };
+
+/* The place of the first of these conversions, such as %f, in a format; or NULL. */
+const char *rt_find_date_code(const char *format, const char *letters);
 /* Writes a canonical date or datetime by strftime's codes, and %f. */
 bool rt_format_date(const char *format, RtCell *cell, GString *buffer, GError **error);
 
@@ -71,6 +78,13 @@ bool rt_is_moment(RtCell text);
 int64_t rt_moment_seconds(RtCell cell, RtCell *fraction);
 /* Of two such, as strcmp. */
 int rt_compare_moments(RtCell a, RtCell b);
+
+/* What to add to the message about a cell such as ="007"; or nothing. */
+static inline const char *rt_advise_unwrap(RtCell cell)
+{
+    return cell.size > 2 && memcmp(cell.text, "=\"", 2) == 0 ? ", or set <input unwrap=\"true\">"
+                                                             : "";
+}
 
 /* Fails with the cell in quotes, a space, and the rest. */
 bool rt_fail_value(GError **error, RtCell cell, const char *format, ...) G_GNUC_PRINTF(3, 4);

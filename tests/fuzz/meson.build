@@ -2,6 +2,7 @@
 # test; ./run builds a target with libFuzzer.
 fuzz_targets = [
   'csv',
+  'dialect',
   'expression',
   'fixed',
   'job',
@@ -9,6 +10,7 @@ fuzz_targets = [
   'placeholder',
   'template',
   'value',
+  'xml',
 ]
 
 foreach name : fuzz_targets
