@@ -2,9 +2,9 @@
 #include "run.h"
 
 #include "base/error.h"
-#include "format/rows.h"
 #include "index.h"
 #include "once.h"
+#include "packed_reader.h"
 #include "pipeline.h"
 #include "relate/relate.h"
 #include "relate/table_cache.h"
@@ -121,8 +121,8 @@ static bool open_file(RtRun *run, size_t input, const char *name, const char *pa
     run->input = input;
     run->counts_rows = !rt_job_input(run->job, input)->is_table;
     run->sources[input].was_opened = true;
-    run->reader =
-        rt_reader_new(&run->reporter, run->job->inputs->pdata[input], name, path, &run->intake);
+    run->reader = rt_file_reader_new(&run->reporter, run->job->inputs->pdata[input], name, path,
+                                     &run->intake);
     return !run->reporter.stopped;
 }
 

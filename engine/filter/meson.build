@@ -1,5 +1,7 @@
 engine_sources += files(
+  'archive.c',
   'compress.c',
   'encode.c',
+  'gunzip.c',
   'validate.c',
 )

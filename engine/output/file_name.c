@@ -1,5 +1,6 @@
 #include "output/file_name.h"
 
+#include "job/file_kind.h"
 #include "value/typed.h"
 
 #include <limits.h>
@@ -58,6 +59,15 @@ static size_t extension_start(const char *path)
     return dot && dot != part ? (size_t)(dot - path) : strlen(path);
 }
 
+/* orders.csv.gz has the stem of orders.csv, unless the job takes it as it is. */
+static RtCell input_stem(const RtJob *job, const char *name)
+{
+    if (((const RtInput *)job->inputs->pdata[0])->max_unpacked == 0)
+        return (RtCell){name, extension_start(name)};
+    g_autofree char *unpacked = g_strndup(name, rt_unpacked_name_size(name));
+    return (RtCell){name, extension_start(unpacked)};
+}
+
 static void append_piece(GString *out, const RtPiece *piece, const RtReporter *reporter,
                          size_t cell, const RtRow *row, const char *id)
 {
@@ -74,7 +84,7 @@ static void append_piece(GString *out, const RtPiece *piece, const RtReporter *r
             out, rt_cell_of(g_array_index(reporter->job->output.cells, RtOutputCell, cell).name));
         break;
     case RT_PIECE_INPUT_STEM:
-        append_escaped(out, (RtCell){input, extension_start(input)}, "");
+        append_escaped(out, input_stem(reporter->job, input), "");
         break;
     case RT_PIECE_INPUT:
         append_escaped(out, rt_cell_of(input), "");
