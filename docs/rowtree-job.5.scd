@@ -75,6 +75,9 @@ FIXED-WIDTH INPUT and IN A MOUNT have more.
 *max-row*
 	The longest row that is read. 16M by default, and 1G at most.
 
+*max-unpacked*
+	The most that a packed file or a workbook may unpack to. 16G by default.
+
 ## CSV input
 
 *separator*
@@ -165,6 +168,59 @@ such a footer with *skip-lines*. There is only a warning for the *stop-at* line
 itself, and for a line that starts a cell with a letter where the job reads nothing
 and every row above has a digit, such as Balance under the dates. Neither attribute
 goes with *live* or *<record>*.
+
+## Workbooks
+
+```
+<input match="*.xlsx *.csv" sheet="Payments">
+```
+
+A CSV job also reads .xlsx, .xlsm and .ods files, and one job serves both a
+workbook and its export. The header, *trim*, *null-text* and the lines that are not
+rows work as in CSV, where a line's text is its cells joined by commas. A missing
+cell is empty, and cells to the right of the header go unread. Messages give the
+row as the line, and end with the sheet and the cell.
+
+*sheet*
+	The sheet to read, in any letter case. By default it is the one visible sheet
+	that has the job's columns or, with no header, any rows. Two such are an error.
+
+A column with a type takes a number or date cell as it is, whatever *decimal* and
+*date-format* say, and reads a text cell by them. *implied-scale* applies to both.
+As text, the cells are:
+
+- A number: plain, to 15 significant digits, as in 0.3 or 1200000. Its format
+  does not round it, and 19% is 0.19. A format of zeros alone, such as 00000, pads
+  it. More digits are lost, with a warning, and make the row bad in a key of *once*.
+- A date or time: 2024-03-01, 2024-03-01T09:30:00 or 09:30:00, to the
+  millisecond. A duration may be 36:00:00.
+- A boolean: true or false.
+- A formula: its saved value. With none, or with an error such as #N/A, the row is
+  bad if the job reads the cell. *null-text*="#N/A" makes that error NULL.
+- Merged cells: the value is in the first. *fill* carries it down.
+
+Hidden rows are read, with a warning. Nothing in a workbook is run or fetched. The
+old .xls, the binary .xlsb and encrypted workbooks are refused.
+
+## Packed files
+
+```
+<input match="*.csv *.csv.gz *.zip">
+```
+
+Every format but whole reads a .gz file, and a .zip in which just one file fits
+*match*, in any folder. Where *match* names only packed files, or there is *file*
+instead, the zip must hold one file. Hidden files and links do not count.
+
+These rules hold for workbooks too:
+
+- The extension and the first bytes must agree. Otherwise the file is read as
+  text, which is what old systems often put in an .xls.
+- In a mount or a folder, *match* must name them. The default does not, so that a
+  workbook beside its export is not sent as well.
+- The file is copied to scratch space, and read once it has ended. So it has no
+  appends, and a mount shows its faults in status.csv, not at *close*(2).
+- A file that is cut, damaged or encrypted fails the run, even under reject.
 
 # COLUMNS
 
@@ -599,7 +655,7 @@ can have several roots only in a job with such columns. A column with only a
 *pattern* names the files. It is %f.xml, %f.txt or %f.csv by default, and may
 hold folders below the output.
 
-- %f is the input's name, without its extension.
+- %f is the input's name, without any .gz or .zip, and then without its extension.
 - %% is the output column's position, from 0, and %@ is its name.
 - {_COLUMN_} is the column's value, or \_ if it has none.
 - {now()}, {id()} and {input()} are as in a template.
@@ -820,7 +876,8 @@ A job has at most 4 MiB, 64 inputs and 16,384 columns. Paths and templates go
 128 elements deep, brackets in an expression 50, and totals made from totals 64.
 An expression has at most 64 KiB, and 1,000 operators in a chain. A file name has
 at most 255 bytes, and a whole file 1 GiB. XML input has at most 1,000 attributes
-in an element, and 100,000 different names in a document.
+in an element, and 100,000 different names in a document. A zip or a workbook has
+at most 65,535 entries.
 
 Rows and documents are not limited: what does not fit in --memory goes to disk.
 

@@ -19,6 +19,7 @@ engine_sources = files(
   'job_print.c',
   'load.c',
   'once.c',
+  'packed_reader.c',
   'partition.c',
   'partition_keys.c',
   'partition_run.c',

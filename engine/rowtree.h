@@ -74,6 +74,8 @@ const RtInputInfo *rt_job_input(const RtJob *job, size_t input);
 /* The input whose `match` fits a file's base name, or -1. `stem`, unless NULL, receives the text
  * that the wildcards stood for; free it. */
 int rt_job_match(const RtJob *job, const char *base_name, char **stem);
+/* As `grows`, for a file of this name: a packed file or a workbook never does. */
+bool rt_job_file_grows(const RtJob *job, size_t input, const char *name);
 /* The job's tree, for people. Free it. */
 char *rt_job_draw(const RtJob *job);
 
@@ -172,7 +174,7 @@ typedef struct {
      * 100 of them, so this may be set while calls still return true. */
     const GError *error;
     const char *const *warnings;
-    uint64_t repeated; /* left out by `once`, since they have gone out before */
+    uint64_t repeated;      /* left out by `once`, since they have gone out before */
     uint64_t skipped_lines; /* left out by skip-first, skip-last, skip-lines and stop-at */
 } RtReport;
 

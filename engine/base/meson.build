@@ -10,6 +10,7 @@ engine_sources += files(
   'markup.c',
   'memory.c',
   'name_index.c',
+  'read_ahead.c',
   'row.c',
   'row_codec.c',
   'spool.c',

@@ -10,5 +10,6 @@ subdir('flat')
 
 subdir('csv')
 subdir('fixed')
+subdir('sheet')
 subdir('whole')
 subdir('xml')

@@ -36,6 +36,12 @@ static void load_format(RtLoader *loader, RtInput *input, const xmlNode *element
     input->encoding = rt_get_charset(loader, element);
     input->null_text = rt_get_text(loader, element, "null-text", NULL);
     input->max_row = rt_get_number(loader, element, "max-row", DEFAULT_MAX_ROW, RT_MOST_ROW_BYTES);
+    rt_allow(loader, element, format->has_names, "sheet", "to format=\"csv\"");
+    input->sheet = rt_get_text(loader, element, "sheet", NULL);
+    rt_allow(loader, element, !format->own_columns, "max-unpacked", "to other formats");
+    if (!format->own_columns)
+        input->max_unpacked =
+            rt_get_number(loader, element, "max-unpacked", UINT64_C(16) << 30, INT64_MAX);
     input->header = rt_get_flag(element, "header", format->has_names && !has_record_types);
     rt_allow(loader, element, !(input->header && has_record_types), "header", "without <record>s");
     input->trim = rt_get_flag(element, "trim", true);

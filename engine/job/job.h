@@ -169,6 +169,8 @@ struct RtInput {
     const char *encoding;  /* a name that iconv knows */
     const char *null_text; /* or NULL */
     size_t max_row;
+    uint64_t max_unpacked; /* 0: it takes a packed file as it is */
+    const char *sheet;     /* or NULL */
     bool header;
     bool trim;
     bool wants_others; /* the output writes the columns that the job does not name */

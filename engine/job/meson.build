@@ -12,6 +12,7 @@ engine_sources += files(
   'attributes.c',
   'column.c',
   'column_names.c',
+  'file_kind.c',
   'input.c',
   'job.c',
   'job_file.c',

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "plan/plan.h"
+#include "run/sheet_places.h"
 
 enum { MOST_BAD_ROWS_BEFORE_FAILING = 100, MOST_WARNINGS = 20 };
 
@@ -60,6 +61,7 @@ void rt_reporter_clear(RtReporter *reporter)
     g_free((char *)reporter->scratch_folder);
     g_ptr_array_unref(reporter->warnings);
     g_free(reporter->others);
+    g_clear_pointer(&reporter->sheet_places, g_hash_table_unref);
     g_free(reporter->as_read);
     g_date_time_unref(reporter->started);
     g_free(reporter->digest);
@@ -115,8 +117,9 @@ static RtCell find_in_row(const RtReporter *reporter, const RtRow *row, const ch
 
 /* Lists a fault among the rejects and, if it `fails` the run, makes it the cause. */
 static bool report_fault(RtReporter *reporter, const RtOrigin *origin, const char *column,
-                         RtCell cell, const char *reason, bool fails)
+                         RtCell cell, const char *text, bool fails)
 {
+    g_autofree char *reason = rt_with_sheet_place(reporter->sheet_places, origin, column, text);
     g_autofree char *name = column ? rt_printable(column, strlen(column)) : NULL;
     g_autofree char *place = column ? g_strdup_printf("column %s: ", name) : g_strdup("");
     g_autoptr(GError) fault = NULL;

@@ -28,6 +28,7 @@ typedef struct RtReporter {
     GDateTime *started;     /* {now()} */
     RtSha256 *digest;       /* of the job and its inputs' bytes, if it uses {id()} */
     struct RtForecast *forecast; /* the totals that are known before their rows; or NULL */
+    GHashTable *sheet_places;    /* see sheet_places.h; or NULL */
     RtOutbox *outbox;            /* or NULL */
     struct RtUnits *units;       /* or NULL */
     RtCell *as_read;             /* by column: the text that its latest value was made from */

@@ -121,8 +121,9 @@ static int write_bytes(Ingest *ingest, Writer *writer, Write write)
 
     const RtInputInfo *input = rt_job_input(ingest->job, MAX(file->input, 0));
     bool by_rows =
-        input->grows && (appends || (input->live_ms && offset == file->size && !file->scattered &&
-                                     file->size - file->settled == writer->tail));
+        rt_job_file_grows(ingest->job, MAX(file->input, 0), file->name ? file->name : "") &&
+        (appends || (input->live_ms && offset == file->size && !file->scattered &&
+                     file->size - file->settled == writer->tail));
     if (by_rows ? appends_write(ingest, writer, write.bytes, write.size)
                 : write_at(writer, write.bytes, write.size, offset))
         return follow_mending(ingest, writer, before, offset, offset + write.size);

@@ -237,7 +237,8 @@ static bool can_pause(const Conversion *conversion)
     const RtJobInfo *info = conversion->info;
     return (info->resumable || (info->restartable && info->keeps_previous)) &&
            !conversion->options.approver && conversion->sources->len == 1 &&
-           rt_job_input(conversion->job, conversion->first->input)->grows;
+           rt_job_file_grows(conversion->job, conversion->first->input,
+                             conversion->first->history->name);
 }
 
 static bool complete_run(Conversion *conversion)

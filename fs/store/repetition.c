@@ -39,7 +39,8 @@ const char *why_repeated(const GPtrArray *sources, RtJob *job)
     for (size_t i = 0; i < sources->len; i++) {
         const Source *source = sources->pdata[i];
         bool grew = source->length > source->history->length;
-        if (source->extends && grew && !rt_job_input(job, source->input)->grows)
+        if (source->extends && grew &&
+            !rt_job_file_grows(job, source->input, source->history->name))
             return "more bytes were added to a file that has been published and cannot grow; "
                    "remove the input first to send it again";
         all_same = all_same && source->extends && !grew;

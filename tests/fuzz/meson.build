@@ -6,11 +6,14 @@ fuzz_targets = [
   'expression',
   'fixed',
   'job',
+  'ods',
+  'packed',
   'path',
   'placeholder',
   'template',
   'value',
   'xml',
+  'xlsx',
 ]
 
 foreach name : fuzz_targets

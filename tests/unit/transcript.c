@@ -1,5 +1,7 @@
 #include "transcript.h"
 
+#include "packed_reader.h"
+
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -107,7 +109,9 @@ GString *transcribe(const RtJob *job, RtCell bytes, Reading reading)
     rt_reporter_init(&reporter, job, &scribe.sink, NULL);
 
     RtReader *reader = NULL;
-    if (input->format->has_names) {
+    if (reading.name) {
+        reader = rt_file_reader_new(&reporter, input, reading.name, reading.name, &scribe.stage);
+    } else if (input->format->has_names) {
         RtRows rows;
         rt_rows_init(&rows, &reporter, input, "in", &scribe.stage);
         reader = rt_csv_reader_new(&rows, reading.scan);

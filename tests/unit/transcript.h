@@ -10,7 +10,8 @@ typedef struct {
     RtScan scan;    /* for CSV; NULL: libcsv alone */
     size_t longest; /* pieces have random sizes up to this; 0: one piece */
     guint32 seed;
-    bool terse; /* faults show as their line alone */
+    const char *name; /* of a file that may be packed, or a workbook; or NULL */
+    bool terse;       /* faults show as their line alone */
 } Reading;
 
 /* One line for each event, with text as by append_escaped():

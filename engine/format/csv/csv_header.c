@@ -167,9 +167,9 @@ static bool is_spent(const Attempt *attempt)
     return attempt->row_count == MOST_ROWS || (attempt->row && rt_csv_row_is_lost(attempt->row));
 }
 
-static void try_line(RtHeaderSearch *search, Attempt *attempt, const RtLine *line)
+static void try_row(RtHeaderSearch *search, Attempt *attempt, const RtCsvRow *row)
 {
-    const RtCsvRow *row = attempt->row = rt_csv_parse_line(attempt->parser, line);
+    attempt->row = row;
     if (row->state == RT_CSV_OPEN || rt_csv_row_is_lost(row) ||
         (row->state == RT_CSV_WHOLE && rt_cells_are_empty(row->cells, row->count)))
         return;
@@ -199,12 +199,25 @@ RtHeaderState rt_header_search_line(RtHeaderSearch *search, const RtLine *line)
     for (size_t i = 0; i < search->attempt_count; i++) {
         Attempt *attempt = &search->attempts[i];
         if (!is_spent(attempt))
-            try_line(search, attempt, line);
+            try_row(search, attempt, rt_csv_parse_line(attempt->parser, line));
         hope |= !is_spent(attempt) && !attempt->only_advises;
     }
     if (search->header.row)
         return RT_HEADER_FOUND;
     return hope && !search->too_wide_line ? RT_HEADER_NOT_YET : RT_HEADER_MISSING;
+}
+
+RtHeaderState rt_header_search_row(RtHeaderSearch *search, const RtCsvRow *row)
+{
+    try_row(search, search->attempts, row);
+    if (search->header.row)
+        return RT_HEADER_FOUND;
+    return is_spent(search->attempts) ? RT_HEADER_MISSING : RT_HEADER_NOT_YET;
+}
+
+size_t rt_header_search_nearness(const RtHeaderSearch *search)
+{
+    return search->nearest_score;
 }
 
 bool rt_header_search_is_in_value(const RtHeaderSearch *search)

@@ -20,6 +20,10 @@ void rt_header_search_free(RtHeaderSearch *search);
 typedef enum { RT_HEADER_NOT_YET, RT_HEADER_FOUND, RT_HEADER_MISSING } RtHeaderState;
 
 RtHeaderState rt_header_search_line(RtHeaderSearch *search, const RtLine *line);
+/* The same for a row whose cells are apart already. `row` outlives the search. */
+RtHeaderState rt_header_search_row(RtHeaderSearch *search, const RtCsvRow *row);
+/* Higher the nearer a row has come to being the header; 0 if there was no row. */
+size_t rt_header_search_nearness(const RtHeaderSearch *search);
 
 /* Whether the next line may continue a quoted value. */
 bool rt_header_search_is_in_value(const RtHeaderSearch *search);

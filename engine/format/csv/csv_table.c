@@ -17,6 +17,8 @@ struct RtCsvTable {
     size_t shape_count;
     size_t usual_count; /* a row of so many cells needs no closer look; 0 if all do */
     RtCell *padded;
+    RtPlacedHook hook; /* or NULL */
+    void *hook_data;
 
     GStringChunk *texts;
     RtCell *header;    /* or NULL */
@@ -175,6 +177,13 @@ void rt_csv_table_free(RtCsvTable *table)
     g_free(table);
 }
 
+void rt_csv_table_set_hook(RtCsvTable *table, RtPlacedHook hook, void *data)
+{
+    table->hook = hook;
+    table->hook_data = data;
+    table->shapes->is_straight = false;
+}
+
 size_t rt_csv_table_width(const RtCsvTable *table)
 {
     size_t width = 0;
@@ -265,6 +274,8 @@ static inline bool pass(RtCsvTable *table, const Shape *shape, const RtCell *cel
     rt_rows_place(rows, shape->places, cells);
     if (G_UNLIKELY(table->has_digits))
         look_for_label(table, cells);
+    if (G_UNLIKELY(table->hook) && !rows->row.bad && !table->hook(table->hook_data, shape->places))
+        return false;
     if (table->record_types)
         return rt_record_types_take(table->record_types, (size_t)(shape - table->shapes));
     for (size_t i = 0; i < table->other_count; i++)

@@ -12,6 +12,10 @@ RtCsvTable *rt_csv_table_new(RtRows *rows, RtRecordTypes *record_types);
 RtCsvTable *rt_csv_table_new_under(RtRows *rows, const RtCsvRow *header, GArray *places);
 void rt_csv_table_free(RtCsvTable *table);
 
+/* Sees each row once its cells are in these places. Says whether the run goes on. */
+typedef bool (*RtPlacedHook)(void *data, const GArray *places);
+void rt_csv_table_set_hook(RtCsvTable *table, RtPlacedHook hook, void *data);
+
 /* The most cells that a row needs. */
 size_t rt_csv_table_width(const RtCsvTable *table);
 
