@@ -30,7 +30,8 @@ struct RtRun {
     GStringChunk *names;
     RtReader *reader; /* of the open file, or NULL */
     size_t input;
-    bool counts_rows; /* those of the open file */
+    bool reads_old_rows; /* for long units, in place of skipping them */
+    bool counts_rows;    /* those of the open file */
     uint64_t serial;
 };
 
@@ -41,6 +42,8 @@ static bool take_row(RtStage *stage, RtRow *row)
     row->origins[row->input].serial = run->counts_rows ? ++run->serial
                                                        : (uint64_t)row->input << TABLE_SHIFT |
                                                              ++run->sources[row->input].table_rows;
+    if (G_UNLIKELY(run->reads_old_rows))
+        run->reporter.last_old_rows[row->input] = run->serial;
     if (run->reporter.skipping) {
         run->reporter.skipped_rows = true;
         /* A join needs them all the same, since new rows may join them. */
@@ -189,7 +192,7 @@ void rt_run_relocate(RtRun *run, const char *file, uint64_t line)
 
 void rt_run_skip(RtRun *run, bool on)
 {
-    run->reporter.skipping = on;
+    *(run->job->info.has_long_units ? &run->reads_old_rows : &run->reporter.skipping) = on;
 }
 
 /* A table that brought a warning or a bad row is not kept, so that each run reports those. */
@@ -266,7 +269,7 @@ bool rt_run_finish(RtRun *run)
     RtReporter *reporter = &run->reporter;
     if (!close_file(run) || !has_its_outbox(run))
         return false;
-    reporter->skipping = false;
+    rt_run_skip(run, false);
     if (!complete_inputs(run))
         return false;
     /* After a bad row, only a join can still find more without writing everything. */
@@ -287,7 +290,7 @@ bool rt_run_pause(RtRun *run)
     if (run->job->info.resumable)
         return rt_records_pause(run->pipeline.records) && !reporter->report.error;
     /* Only the reader is kept, with its header and its count of lines. */
-    reporter->skipping = false;
+    rt_run_skip(run, false);
     bool is_done = complete_inputs(run) && finish_pipeline(run);
     rt_pipeline_clear(&run->pipeline);
     return is_done && !reporter->report.error;

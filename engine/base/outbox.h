@@ -34,5 +34,4 @@ struct RtOutbox {
 
     uint64_t sequence; /* for the next record; the run counts it up */
     uint64_t forgets;  /* how often keys have been forgotten */
-    bool is_append;    /* the run's files start with rows that have been run */
 };

@@ -24,12 +24,13 @@ enum { LONGEST_KEY = 1000 };
 typedef struct {
     uint64_t row; /* its place in the queue */
     const char *file;
-    uint64_t line : 63;
+    uint64_t line : 62;
+    uint64_t is_old : 1; /* an earlier run has had it, and this one is for an append */
     uint64_t is_bad : 1;
 } Note;
 
 /* The first byte of a verdict. The reason follows. */
-enum { REPEATED = 'r', BAD = 'b', FATAL = 'f' };
+enum { REPEATED = 'r', OLD = 'o', BAD = 'b', FATAL = 'f' };
 
 struct RtUnits {
     RtStage stage;
@@ -40,12 +41,14 @@ struct RtUnits {
 
     RtRowQueue *rows;
     uint64_t row_count;
+    bool is_append;
     RtExternalSort *notes, *verdicts;
 
     /* The unit in hand. */
     GString *unit_key, *sum;
     GArray *unit_rows; /* uint64_t */
     Note first, first_bad;
+    bool has_new_rows;
 
     RtCell verdict_row, verdict; /* the next */
     RtItems candidates;          /* each a note with the sum, and the key */
@@ -91,7 +94,10 @@ static bool take_row(RtStage *stage, RtRow *row)
     if (keyless) /* it is joined below such a row */
         return rt_reject(units->reporter, row, NULL, "its parent has no key; correct that row");
     const RtOrigin *origin = &row->origins[row->input];
-    Note note = {units->row_count++, origin->file, origin->line, row->bad};
+    bool is_old = rt_job_input(units->reporter->job, row->input)->is_table ||
+                  origin->serial <= units->reporter->last_old_rows[row->input];
+    Note note = {units->row_count++, origin->file, origin->line, is_old, row->bad};
+    units->is_append |= row->input == 0 && is_old;
     memcpy(units->note->str, &note, sizeof note);
     rt_unit_digests_of_row(units->digests, row, units->note->str + sizeof note);
     GError *error = NULL;
@@ -140,8 +146,7 @@ static char *blame_bad_row(const RtUnits *units)
 
 static char *blame_earlier(const RtUnits *units, const RtSentUnit *sent, const char *column)
 {
-    bool may_have_grown =
-        units->reporter->outbox->is_append && units->reporter->job->info.has_long_units;
+    bool may_have_grown = units->is_append && units->has_new_rows;
     g_autofree char *key = rt_quoted(units->unit_key->str, units->unit_key->len);
     g_autofree char *file = printable(sent->unit.file);
     g_autofree char *document = sent->document ? printable(sent->document) : NULL;
@@ -171,6 +176,18 @@ static bool add_candidate(RtUnits *units, GError **error)
     return rt_items_add(&units->candidates, (RtCell){units->sum->str, units->sum->len}, key, error);
 }
 
+/* Its key was forgotten, or it was rejected. Either way, an append is no wish to send it. */
+static bool leave_out_old_unit(RtUnits *units, GError **error)
+{
+    g_autofree char *verdict =
+        units->reporter->job->rejects_rows
+            ? g_strdup_printf(
+                  "%cthis row has run before, and an append does not send it; write the file anew",
+                  BAD)
+            : g_strdup_printf("%c", OLD);
+    return pass_verdict(units, verdict, error);
+}
+
 static bool judge_unit(RtUnits *units, GError **error)
 {
     RtOutbox *outbox = units->reporter->outbox;
@@ -182,9 +199,12 @@ static bool judge_unit(RtUnits *units, GError **error)
     if (!outbox->find(outbox, units->unit_key->str, &sent, error))
         return false;
     if (!sent.unit.key)
-        return add_candidate(units, error);
-    if (sent.is_held || !rt_unit_digests_match(units->digests, digests, &sent.unit, &column))
+        return units->has_new_rows ? add_candidate(units, error) : leave_out_old_unit(units, error);
+    if ((sent.is_held && units->has_new_rows) ||
+        !rt_unit_digests_match(units->digests, digests, &sent.unit, &column))
         return pass_verdict(units, verdict = blame_earlier(units, &sent, column), error);
+    if (!units->has_new_rows)
+        return pass_verdict(units, (const char[]){OLD, '\0'}, error);
     RtUnit unit = unit_of(units, units->unit_key->str, &units->first, digests);
     return outbox->repeat(outbox, &unit, error) &&
            pass_verdict(units, (const char[]){REPEATED, '\0'}, error);
@@ -198,10 +218,12 @@ static void add_to_unit(RtUnits *units, RtCell key, RtCell bytes)
         rt_text_append(rt_text_clear(units->unit_key), key.text, key.size - 1);
         rt_text_append(rt_text_clear(units->sum), bytes.text, bytes.size);
         units->first = units->first_bad = note;
+        units->has_new_rows = false;
     } else {
         rt_unit_digests_add(units->digests, units->sum->str + sizeof note,
                             bytes.text + sizeof note);
     }
+    units->has_new_rows |= !note.is_old;
     if (!units->first_bad.is_bad)
         units->first_bad = note;
     g_array_append_val(units->unit_rows, note.row);
@@ -246,7 +268,7 @@ static bool apply_verdict(RtUnits *units, RtRow *row)
         return rt_stop_at(reporter, &row->origins[row->input], NULL, "%.*s", size, reason);
     if (*units->verdict.text == BAD)
         return rt_reject(reporter, row, NULL, "%.*s", size, reason);
-    reporter->report.repeated++;
+    reporter->report.repeated += *units->verdict.text == REPEATED;
     return true;
 }
 

@@ -33,6 +33,7 @@ void rt_reporter_init(RtReporter *reporter, const RtJob *job, RtSink *sink,
         .scratch_folder = g_strdup(scratch_folder ? scratch_folder : g_get_tmp_dir()),
         .warnings = g_ptr_array_new_null_terminated(1, g_free, TRUE),
         .bad_rows_travel = job->rejects_rows && (job->output.plan->has_totals || job->once),
+        .last_old_rows = g_new0(uint64_t, job->inputs->len),
         .as_read = g_new0(RtCell, job->columns->len + 1),
         .started = start_time(),
     };
@@ -63,6 +64,7 @@ void rt_reporter_clear(RtReporter *reporter)
     g_free(reporter->others);
     g_clear_pointer(&reporter->sheet_places, g_hash_table_unref);
     g_free(reporter->as_read);
+    g_free(reporter->last_old_rows);
     g_date_time_unref(reporter->started);
     g_free(reporter->digest);
     g_clear_error((GError **)&reporter->report.error);

@@ -31,7 +31,9 @@ typedef struct RtReporter {
     GHashTable *sheet_places;    /* see sheet_places.h; or NULL */
     RtOutbox *outbox;            /* or NULL */
     struct RtUnits *units;       /* or NULL */
-    RtCell *as_read;             /* by column: the text that its latest value was made from */
+    /* Long units need the rows that rt_run_skip() would drop. By input: the serial of the last. */
+    uint64_t *last_old_rows;
+    RtCell *as_read; /* by column: the text that its latest value was made from */
 } RtReporter;
 
 /* Whether the run has failed in a way that leaves documents short of rows, so that to check them

@@ -4,6 +4,7 @@
 #include "ingest/delivery.h"
 #include "ingest/hook.h"
 #include "ingest/readiness.h"
+#include "once.h"
 #include "store/conversion.h"
 
 #include <inttypes.h>
@@ -148,6 +149,12 @@ static void accept_verdict(Work *work)
         drop(work);
 }
 
+/* Of two files with one key the earlier must win, and documents are numbered in their order. */
+static bool takes_turns(const Ingest *ingest)
+{
+    return rt_job_needs_outbox(rt_job_info(ingest->job));
+}
+
 static void run_step(void *data)
 {
     Work *work = data;
@@ -176,6 +183,8 @@ static void end_step(void *data)
         wait_for_bytes(work);
     for (size_t i = 0; i < files->len; i++)
         schedule(ingest, files->pdata[i]);
+    if (takes_turns(ingest) && ingest->due.length)
+        schedule(ingest, ((Work *)g_queue_peek_head(&ingest->due))->files->pdata[0]);
 }
 
 /* Why a run that is due must fail without running; or NULL. */
@@ -197,6 +206,8 @@ static GError *find_obstacle(const Work *work)
 /* A run commits only after the changes of names and the syncs that came before it. */
 static bool may_finish(const Work *work)
 {
+    if (takes_turns(work->ingest) && g_queue_peek_head(&work->ingest->due) != work)
+        return false;
     for (size_t i = 0; i < work->files->len; i++)
         if (((File *)work->files->pdata[i])->syncs)
             return false;
@@ -242,7 +253,10 @@ static void make_due_if_ready(Ingest *ingest, File *file)
     /* A failed write-back is reported to each descriptor that was open by then. */
     for (size_t i = 0; i < files->len && !work->busy; i++)
         source_wake(work->sources->pdata[i], NULL);
-    g_queue_push_tail(&ingest->due, work);
+    GList *before = ingest->due.tail;
+    while (before && ((Work *)before->data)->due > change)
+        before = before->prev;
+    g_queue_insert_after(&ingest->due, before, work);
     ingest_warn_of_change(ingest);
     log_say(LOG_DEBUG, "%s: its run is due", file->name);
 }
@@ -284,6 +298,10 @@ void schedule(Ingest *ingest, File *file)
 void schedule_all(Ingest *ingest)
 {
     g_autoptr(GPtrArray) files = files_list(ingest);
+    /* None starts until all have their places in the queue. */
+    for (size_t i = 0; i < files->len && !ingest->next_job; i++)
+        if (!schedule_is_due(files->pdata[i]))
+            make_due_if_ready(ingest, files->pdata[i]);
     for (size_t i = 0; i < files->len; i++)
         schedule(ingest, files->pdata[i]);
 }

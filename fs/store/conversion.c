@@ -96,17 +96,16 @@ static void choose_mode(Conversion *conversion)
         conversion->mode = PUBLISH_BESIDE;
         conversion->frozen_counts = history->published;
     }
+    /* A long unit may have begun among the earlier rows, so those are judged and counted again. */
     if (conversion->info->has_long_units)
         conversion->frozen_counts = (Counts){0};
     conversion->base = conversion->frozen_counts;
     conversion->compared = conversion->first->length >= history->length;
 }
 
-/* A long unit may have begun, and been rejected, among the earlier rows. So those run again, and
- * the keys leave out what has gone. */
 static uint64_t frozen_length(const Conversion *conversion, const Source *source)
 {
-    if (!source->extends || conversion->info->has_long_units)
+    if (!source->extends)
         return 0;
     return conversion->mode == PUBLISH_OVER ? source->history->frozen : source->history->length;
 }
@@ -128,7 +127,8 @@ static bool open_publication(Conversion *conversion, GError **error)
         return false;
     const History *history = conversion->first->history;
     Terms terms = {conversion->mode, conversion->info, history->name, history->batch,
-                   conversion->info->once && conversion->first->frozen == 0};
+                   conversion->info->has_long_units ||
+                       (conversion->info->once && conversion->first->frozen == 0)};
     if (!conversion->publication)
         conversion->publication = publication_begin(conversion->store, &terms);
     g_autoptr(GError) failure = NULL;
@@ -162,7 +162,6 @@ static void start(Conversion *conversion)
                                  store_path(conversion->store));
     if (rt_job_needs_outbox(conversion->info)) {
         conversion->keys = sent_keys_new(conversion->store, conversion->info, false);
-        sent_keys_outbox(conversion->keys)->is_append = conversion->first->extends;
         rt_run_use_outbox(conversion->run, sent_keys_outbox(conversion->keys));
     }
     source_start(conversion->first, conversion->run, frozen_length(conversion, conversion->first));

@@ -15,7 +15,7 @@ enum { MOVES_AT_ONCE = 1000 };
 typedef struct {
     int64_t document;
     char *hidden, *target;
-    uint64_t folder; /* its inode number: a new folder of that name says nothing of the move */
+    uint64_t folder; /* its identity: a new folder of that name says nothing of the move */
     bool is_lost;
 } Move;
 
@@ -32,20 +32,34 @@ static GArray *moves_new(void)
     return moves;
 }
 
-/* Takes over `target`. */
-static Move *add_move(GArray *moves, int64_t document, char *target, uint64_t inode)
+/* Takes over `hidden`. `path` is the document's in output/. */
+static Move *add_move(GArray *moves, int64_t document, const char *path, char *hidden,
+                      uint64_t identity)
 {
-    g_autofree char *folder = g_path_get_dirname(target);
-    Move move = {document, g_strdup_printf("%s/.rowtree-%" PRId64, folder, document), target, inode,
+    g_autofree char *folder = g_path_get_dirname(hidden);
+    Move move = {document, hidden, g_build_filename(folder, path_name(path), NULL), identity,
                  false};
     return &g_array_index(g_array_append_val(moves, move), Move, moves->len - 1);
 }
 
-static uint64_t inode_of_folder(const Move *move)
+/* An inode number alone may be given to the next new folder. */
+static uint64_t identity_of_folder(const Move *move)
 {
     g_autofree char *folder = g_path_get_dirname(move->target);
-    struct stat facts;
-    return stat(folder, &facts) == 0 ? facts.st_ino : 0;
+    struct statx facts = {0};
+    statx(AT_FDCWD, folder, 0, STATX_INO | STATX_BTIME, &facts);
+    uint64_t parts[] = {facts.stx_ino, (uint64_t)facts.stx_btime.tv_sec, facts.stx_btime.tv_nsec};
+    return XXH3_64bits(parts, sizeof parts);
+}
+
+/* Several stores may share the folder. */
+static char *hidden_path(const Store *store, const char *folder, const Waiting *waiting)
+{
+    g_autofree char *below = path_folder(waiting->path);
+    const char *own = store_path(store);
+    g_autofree char *name = g_strdup_printf(".rowtree-%016" PRIx64 "-%" PRId64,
+                                            XXH3_64bits(own, strlen(own)), waiting->document);
+    return g_build_filename(folder, below, name, NULL);
 }
 
 static bool cannot_write(const Move *move, GError **error)
@@ -96,7 +110,7 @@ static bool end_moves(Store *store, GArray *moves, GError **error)
     for (guint i = 0; i < moves->len; i++) {
         Move *move = &g_array_index(moves, Move, i);
         if (access(move->hidden, F_OK) < 0 && errno == ENOENT)
-            move->is_lost = inode_of_folder(move) != move->folder;
+            move->is_lost = identity_of_folder(move) != move->folder;
         else if (!check_name_is_free(move, error))
             return false;
         else if (rename(move->hidden, move->target) < 0)
@@ -111,11 +125,13 @@ bool handover_finish(Store *store, GError **error)
     g_autoptr(GArray) moves = moves_new();
     RtDb *db = store_borrow(store);
     RtDbRows *rows = rt_db_query(
-        db, "SELECT document, words FROM outgoing WHERE document > 0 AND state = 'moving'", "");
+        db, "SELECT document, words, path FROM outgoing WHERE document > 0 AND state = 'moving'",
+        "");
     while (rt_db_next(db, rows)) {
-        char *target = NULL;
-        uint64_t inode = g_ascii_strtoull(rt_db_text(rows, 1), &target, 10);
-        add_move(moves, rt_db_int(rows, 0), g_strdup(target + (*target == ' ')), inode);
+        char *hidden = NULL;
+        uint64_t identity = g_ascii_strtoull(rt_db_text(rows, 1), &hidden, 10);
+        add_move(moves, rt_db_int(rows, 0), rt_db_text(rows, 2),
+                 g_strdup(hidden + (*hidden == ' ')), identity);
     }
     sqlite3_reset(rows);
     return store_give_back(store, db, error) && end_moves(store, moves, error);
@@ -126,7 +142,7 @@ static bool write_hidden(Store *store, Move *move, const char *path, GError **er
     g_autofree char *folder = g_path_get_dirname(move->target);
     if (g_mkdir_with_parents(folder, 0777) < 0)
         return cannot_write(move, error);
-    move->folder = inode_of_folder(move);
+    move->folder = identity_of_folder(move);
     return check_name_is_free(move, error) &&
            output_export(store, move->document, path, move->hidden, error);
 }
@@ -136,7 +152,7 @@ static int note_moving(G_GNUC_UNUSED Store *store, RtDb *db, void *data)
     const GArray *moves = data;
     for (guint i = 0; i < moves->len; i++) {
         const Move *move = &g_array_index(moves, Move, i);
-        g_autofree char *words = g_strdup_printf("%" PRIu64 " %s", move->folder, move->target);
+        g_autofree char *words = g_strdup_printf("%" PRIu64 " %s", move->folder, move->hidden);
         outgoing_set(db, move->document, "moving", words);
     }
     return 0;
@@ -150,7 +166,7 @@ static bool begin_moves(Store *store, const char *folder, GArray *moves, GError 
         g_auto(Waiting) waiting = outgoing_next(db, last);
         if (!(last = waiting.document))
             break;
-        Move *move = add_move(moves, last, g_build_filename(folder, waiting.path, NULL), 0);
+        Move *move = add_move(moves, last, waiting.path, hidden_path(store, folder, &waiting), 0);
         goes_on = write_hidden(store, move, waiting.path, error);
     }
     goes_on =

@@ -395,6 +395,15 @@ static bool open_catalogue(Store *store, GError **error)
             schema_migrate(db, error));
 }
 
+static bool sync_folders_above(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    /* One that may not be read was not made just now. */
+    return g_str_equal(parent, path) ||
+           ((sync_at(AT_FDCWD, parent) || errno == EACCES || errno == EINVAL || errno == EROFS) &&
+            sync_folders_above(parent));
+}
+
 static bool open_parts(Store *store, GError **error)
 {
     if ((!store->is_attached && g_mkdir_with_parents(store->path, 0700) < 0) ||
@@ -406,6 +415,10 @@ static bool open_parts(Store *store, GError **error)
     /* Opening a database takes a little room, and the disk may be full. */
     if (!store->is_attached || store_is_short_of_space(store))
         drop_reserve(store);
+    /* A process that was killed may have left a commit that is written and not synced. */
+    if (!sync_at(store->folder, CATALOGUE_NAME "-wal") ||
+        (!has_part(store, "bodies") && !sync_folders_above(store->path)))
+        return rt_fail_errno(error, "cannot sync the store %s", store->path);
     if (!open_catalogue(store, error))
         return false;
     if (!open_folder(store->folder, "input", &store->inputs) ||

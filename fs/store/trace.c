@@ -32,7 +32,7 @@ static void print_rows(Trace *trace, RtDbRows *rows)
     "printf('  %s  %s by %s%s', " SQL_TIME("time") ", " EVENT_WORDS ", user, ': ' || words)"
 #define EVENT_WORDS                                                                                \
     "CASE kind WHEN 'sending' THEN 'sending begun' WHEN 'waiting' THEN 'put off'"                  \
-    " WHEN 'moving' THEN 'moving begun' WHEN 'unknown' THEN 'held as unknown'"                     \
+    " WHEN 'unknown' THEN 'held as unknown'"                                                       \
     " WHEN 'refused' THEN 'held as refused' WHEN 'restored' THEN 'held in a backup' ELSE kind END"
 
 static void print_document(Trace *trace, int64_t id)
@@ -53,7 +53,8 @@ static void print_document(Trace *trace, int64_t id)
                     "i", id));
     print_rows(trace,
                rt_db_query(db,
-                           "SELECT " EVENT_LINE " FROM event WHERE kind != 'forgotten' AND"
+                           "SELECT " EVENT_LINE
+                           " FROM event WHERE kind NOT IN ('forgotten', 'moving') AND"
                            " subject = (SELECT path FROM outgoing WHERE id = ?) ORDER BY rowid",
                            "i", id));
 }
