@@ -1,29 +1,14 @@
-#include "job/job.h"
 /* Finds the column for each value of an outline: by name, and then by the example's values. A wrong
  * match is worse than none, so what could be chance is only suggested. */
+#include "draft/forms.h"
 #include "draft/outline.h"
 #include "job/placeholder.h"
-#include "value/decimal.h"
-#include "value/typed.h"
 
 enum { MOST_NAME_STEPS = 8, ENOUGH_EVIDENCE = 3 };
 
-/* Ways to write numbers and dates that XML does not share. */
-static const RtRules local_forms[] = {
-    {.type = RT_TYPE_DECIMAL, .decimal = ".", .scale = -1},
-    {.type = RT_TYPE_DECIMAL, .decimal = ",", .scale = -1},
-    {.type = RT_TYPE_DECIMAL, .decimal = ",", .thousands = ".", .scale = -1},
-    {.type = RT_TYPE_DECIMAL, .decimal = ".", .thousands = ",", .scale = -1},
-    {.type = RT_TYPE_DATE, .date_format = "%Y-%m-%d"},
-    {.type = RT_TYPE_DATE, .date_format = "%d.%m.%Y"},
-    {.type = RT_TYPE_DATE, .date_format = "%d/%m/%Y"},
-    {.type = RT_TYPE_DATE, .date_format = "%m/%d/%Y"},
-};
-
 typedef struct {
     const RtSampleColumn *column;
-    const RtRules *form; /* NULL: text */
-    GPtrArray *keys;     /* value_key() of each row */
+    RtColumnForm *form;
     bool used;
 } Candidate;
 
@@ -32,61 +17,6 @@ typedef struct {
     GPtrArray *leaves; /* the outlines that take a value */
     guint row_count;
 } Matcher;
-
-/* The same for 14.00 and 14. */
-static char *value_key(const char *text, size_t size)
-{
-    char *key = g_strstrip(g_strndup(text, size));
-    if (strchr(key, '.') && rt_decimal_is_plain(rt_cell_of(key))) {
-        size_t end = strlen(key);
-        while (key[end - 1] == '0')
-            end--;
-        key[key[end - 1] == '.' ? end - 1 : end] = '\0';
-    }
-    return key;
-}
-
-/* NULL unless every value has this form. No form is plain text. */
-static GPtrArray *keys_in_form(const RtSampleColumn *column, const RtRules *form)
-{
-    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) buffer = g_string_new(NULL);
-    RtColumn typed = {.name = column->name, .rules = form ? *form : (RtRules){0}};
-    for (guint row = 0; row < column->values->len; row++) {
-        RtCell cell = rt_cell_of(column->values->pdata[row]);
-        if (form && !rt_typed_value(&typed.rules, &cell, buffer, NULL))
-            return NULL;
-        g_ptr_array_add(keys, value_key(cell.text, cell.size));
-    }
-    return g_steal_pointer(&keys);
-}
-
-static bool same_keys(const GPtrArray *a, const GPtrArray *b)
-{
-    for (guint i = 0; i < a->len; i++)
-        if (strcmp(a->pdata[i], b->pdata[i]) != 0)
-            return false;
-    return true;
-}
-
-/* A column gets a form only if all the forms that fit it agree: 1,234 and 03/04/2026 get none. */
-static Candidate candidate_of(const RtSampleColumn *column)
-{
-    g_autoptr(GPtrArray) as_text = keys_in_form(column, NULL);
-    g_autoptr(GPtrArray) as_typed = NULL;
-    const RtRules *form = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(local_forms); i++) {
-        g_autoptr(GPtrArray) keys = keys_in_form(column, &local_forms[i]);
-        bool is_xml_form = i == 0 || g_strcmp0(local_forms[i].date_format, "%Y-%m-%d") == 0;
-        if (keys && (is_xml_form || (as_typed && !same_keys(keys, as_typed))))
-            return (Candidate){.column = column, .keys = g_steal_pointer(&as_text)};
-        if (keys && !as_typed) {
-            as_typed = g_steal_pointer(&keys);
-            form = &local_forms[i];
-        }
-    }
-    return (Candidate){column, form, g_ptr_array_ref(form ? as_typed : as_text), false};
-}
 
 static bool suits_placeholder(const char *name)
 {
@@ -164,7 +94,7 @@ static GHashTable *index_values(const Matcher *matcher, const guint *hits, guint
     for (guint i = 0; i < matcher->candidates->len; i++)
         for (guint row = 0; row < matcher->row_count; row++)
             if (hits[row] >= least)
-                add_to_index(index, candidate_at(matcher, i)->keys->pdata[row],
+                add_to_index(index, candidate_at(matcher, i)->form->keys->pdata[row],
                              candidate_at(matcher, i));
     return index;
 }
@@ -173,8 +103,8 @@ static GHashTable *value_keys(const RtOutline *outline)
 {
     GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < outline->values->len; i++)
-        g_hash_table_add(keys,
-                         value_key(outline->values->pdata[i], strlen(outline->values->pdata[i])));
+        g_hash_table_add(
+            keys, rt_value_key(outline->values->pdata[i], strlen(outline->values->pdata[i])));
     g_hash_table_remove(keys, "");
     return keys;
 }
@@ -220,7 +150,7 @@ static guint count_hits(const Matcher *matcher, guint *hits)
         const Candidate *candidate = g_hash_table_lookup(candidates, outline->column);
         g_autoptr(GHashTable) keys = value_keys(outline);
         for (guint row = 0; candidate && row < matcher->row_count; row++) {
-            hits[row] += g_hash_table_contains(keys, candidate->keys->pdata[row]);
+            hits[row] += g_hash_table_contains(keys, candidate->form->keys->pdata[row]);
             most = MAX(most, hits[row]);
         }
     }
@@ -268,18 +198,6 @@ static bool drop_unmatched_options(RtOutline *outline)
     return matched;
 }
 
-static void declare(const Candidate *candidate, xmlNode *input)
-{
-    const RtRules *form = candidate->form;
-    xmlNode *column = xmlNewChild(input, NULL, BAD_CAST "column", NULL);
-    xmlNewProp(column, BAD_CAST "name", BAD_CAST candidate->column->name);
-    xmlNewProp(column, BAD_CAST "type", BAD_CAST(form->date_format ? "date" : "decimal"));
-    xmlNewProp(column, BAD_CAST(form->date_format ? "date-format" : "decimal"),
-               BAD_CAST(form->date_format ? form->date_format : form->decimal));
-    if (form->thousands)
-        xmlNewProp(column, BAD_CAST "thousands", BAD_CAST form->thousands);
-}
-
 void rt_outline_match(RtOutline *root, const RtSample *sample, xmlNode *input, RtNotes *notes)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
@@ -287,12 +205,16 @@ void rt_outline_match(RtOutline *root, const RtSample *sample, xmlNode *input, R
     Matcher matcher = {candidates, leaves, sample->row_count};
     for (guint i = 0; i < sample->columns->len; i++) {
         const RtSampleColumn *column = sample->columns->pdata[i];
+        RtColumnForm *form = rt_column_form_find(column, notes);
+        if (!sample->has_header || column->position || form->rules.type != RT_TYPE_TEXT)
+            rt_column_form_declare(form, rt_sample_declare(column, input));
         if (!suits_placeholder(column->name)) {
+            rt_column_form_free(form);
             rt_note(notes, RT_NOTE_UNUSED,
                     "%s, which no placeholder can name; rename it in the file", column->name);
             continue;
         }
-        Candidate candidate = candidate_of(column);
+        Candidate candidate = {column, form, false};
         g_array_append_val(candidates, candidate);
     }
     collect_leaves(root, leaves);
@@ -310,8 +232,6 @@ void rt_outline_match(RtOutline *root, const RtSample *sample, xmlNode *input, R
         const Candidate *candidate = candidate_at(&matcher, i);
         if (!candidate->used)
             rt_note(notes, RT_NOTE_UNUSED, "{%s}", candidate->column->name);
-        if (candidate->form)
-            declare(candidate, input);
-        g_ptr_array_unref(candidate->keys);
+        rt_column_form_free(candidate->form);
     }
 }

@@ -1,5 +1,6 @@
 #include "draft/paths.h"
 
+#include "draft/forms.h"
 #include "job/path.h"
 
 #define STAND_IN_URI "urn:example:"
@@ -156,9 +157,12 @@ void rt_draft_paths(const RtSample *sample, xmlNode *input, xmlNode *output, RtN
             nests = true;
         else
             claim_name(&paths, header, text);
-        xmlNode *column = xmlNewChild(input, NULL, BAD_CAST "column", NULL);
-        xmlNewProp(column, BAD_CAST "name", BAD_CAST header);
+        xmlNode *column = rt_sample_declare(sample->columns->pdata[i], input);
         xmlNewProp(column, BAD_CAST "path", BAD_CAST text->str);
+        /* Digits and marks alone may be a code, and a flat job has no example to tell. */
+        g_autoptr(RtColumnForm) form = rt_column_form_find(sample->columns->pdata[i], notes);
+        if (form->has_words)
+            rt_column_form_declare(form, column);
     }
     if (nests)
         rt_note(notes, RT_NOTE_STRUCTURE,

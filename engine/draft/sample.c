@@ -2,25 +2,11 @@
 
 #include "base/charset.h"
 #include "base/error.h"
-#include "format/csv/csv_header.h"
+#include "base/xml.h"
+#include "draft/layout.h"
+#include "format/input_text.h"
 
-enum { MOST_BYTES = 16 << 20, MOST_ROWS = 1000, MOST_CELLS = 500000, HEADER_WITHIN = 100 };
-
-/* The rows of a sample under one separator. */
-typedef struct {
-    char separator;
-    GPtrArray *rows; /* GPtrArray of strings */
-    GArray *lines;   /* uint64_t, for each row */
-    uint64_t too_wide_line;
-    uint64_t lost_line; /* where a quote opens that makes the rest unreadable */
-} Table;
-
-static void table_free(Table *table)
-{
-    g_ptr_array_unref(table->rows);
-    g_array_unref(table->lines);
-    g_free(table);
-}
+enum { MOST_BYTES = 16 << 20, MOST_CELLS = 500000 };
 
 static GString *read_top(const char *path, GError **error)
 {
@@ -49,6 +35,8 @@ static GString *decode(const GString *bytes, const char *encoding)
     rt_decoder_flush(decoder);
     rt_decoder_free(decoder);
     size_t whole = text->len;
+    while (whole > 0 && text->str[whole - 1] == '\0')
+        whole--;
     while (bytes->len == MOST_BYTES && whole > 0 && text->str[whole - 1] != '\n' &&
            text->str[whole - 1] != '\r')
         whole--;
@@ -69,131 +57,35 @@ static const char *marked_encoding(const GString *bytes)
     return NULL;
 }
 
-static GString *decode_sample(RtSample *sample, const GString *bytes, RtNotes *notes)
+/* Sets `encoding` if it is NULL, unless the bytes are UTF-8. */
+static GString *decode_sample(const char **encoding, const GString *bytes, RtNotes *notes)
 {
-    if (!sample->encoding)
-        sample->encoding = marked_encoding(bytes);
-    GString *text = decode(bytes, sample->encoding ? sample->encoding : "UTF-8");
-    if (text || sample->encoding)
+    if (!*encoding)
+        *encoding = marked_encoding(bytes);
+    GString *text = decode(bytes, *encoding ? *encoding : "UTF-8");
+    if (text || *encoding)
         return text;
-    sample->encoding = "windows-1252";
+    *encoding = "windows-1252";
     rt_note(notes, RT_NOTE_INPUT,
             "The file is not UTF-8, and windows-1252 is a guess. If letters come out wrong, give "
             "init the right encoding.");
-    return decode(bytes, sample->encoding);
+    return decode(bytes, *encoding);
 }
 
-static void add_row(Table *table, const RtCsvRow *row)
+static void set(RtSample *sample, const char *attribute, const char *value)
 {
-    GPtrArray *cells = g_ptr_array_new_full((guint)row->count, g_free);
-    for (size_t i = 0; i < row->count; i++)
-        g_ptr_array_add(cells, g_strndup(row->cells[i].text, row->cells[i].size));
-    g_ptr_array_add(table->rows, cells);
-    g_array_append_val(table->lines, row->line);
+    g_ptr_array_add(sample->attributes, g_strdup(attribute));
+    g_ptr_array_add(sample->attributes, g_strdup(value));
 }
 
-static Table *parse_table(const GString *text, char separator)
+static void set_number(RtSample *sample, const char *attribute, uint64_t number)
 {
-    Table *table = g_new0(Table, 1);
-    table->separator = separator;
-    table->rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    table->lines = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    RtInput input = {.quote = '"', .trim = true, .max_row = MOST_BYTES};
-    RtCsvParser *parser = rt_csv_parser_new(&input, separator);
-
-    const char *end = text->str + text->len;
-    RtLine line = {.previous_end = "\n"};
-    size_t cells = 0;
-    for (const char *at = text->str;
-         at < end && table->rows->len < MOST_ROWS && cells < MOST_CELLS;) {
-        const char *line_end = rt_find_line_end(at, end);
-        line.text = (RtCell){at, (size_t)(line_end - at)};
-        line.number++;
-        at = line_end + (g_str_has_prefix(line_end, "\r\n") ? 2 : 1);
-        const RtCsvRow *row = rt_csv_parse_line(parser, &line);
-        table->lost_line =
-            row->state == RT_CSV_OPEN || rt_csv_row_is_lost(row) ? row->quote_line : 0;
-        if (row->state == RT_CSV_TOO_WIDE)
-            table->too_wide_line = row->line;
-        if (rt_csv_row_is_lost(row) || table->too_wide_line)
-            break;
-        bool names_separator = line.number == 1 && g_str_has_prefix(line.text.text, "sep=");
-        if (row->state == RT_CSV_WHOLE && !names_separator &&
-            !rt_cells_are_empty(row->cells, row->count)) {
-            add_row(table, row);
-            cells += row->count;
-        }
-    }
-    rt_csv_parser_free(parser);
-    return table;
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, number);
+    if (number > 0)
+        set(sample, attribute, text);
 }
 
-/* Under the right separator, many rows have the same number of cells, and more than one. */
-static uint64_t score(const Table *table)
-{
-    if (table->too_wide_line)
-        return table->rows->len == 0 ? UINT64_MAX : 0;
-    guint tally[RT_MOST_COLUMNS + 1] = {0};
-    uint64_t best = 0;
-    for (guint i = 0; i < table->rows->len; i++) {
-        guint width = ((GPtrArray *)table->rows->pdata[i])->len;
-        uint64_t count = ++tally[width];
-        if (width > 1)
-            best = MAX(best, count * (RT_MOST_COLUMNS + 1) + width);
-    }
-    /* Where most rows stay whole, the file has one column and any splitting is harm. */
-    if (tally[1] > 0 && tally[1] == table->rows->len)
-        return 1;
-    return tally[1] > HEADER_WITHIN || (tally[1] > 1 && best < 2 * (RT_MOST_COLUMNS + 1)) ? 0
-                                                                                          : best;
-}
-
-static Table *best_table(const GString *text)
-{
-    if (g_str_has_prefix(text->str, "sep=") && g_ascii_ispunct(text->str[4]) && text->str[4] != '"')
-        return parse_table(text, text->str[4]);
-    Table *best = NULL;
-    for (const char *separator = RT_LIKELY_SEPARATORS; *separator; separator++) {
-        Table *table = parse_table(text, *separator);
-        if (best && score(table) <= score(best)) {
-            table_free(table);
-            continue;
-        }
-        if (best)
-            table_free(best);
-        best = table;
-    }
-    return best;
-}
-
-static guint filled_cells(const GPtrArray *row)
-{
-    guint filled = 0;
-    for (guint i = 0; i < row->len; i++)
-        filled += *(char *)row->pdata[i] != '\0';
-    return filled;
-}
-
-/* A title fills a cell or two. The header is the first row that is about as full as any. */
-static guint find_header(const Table *table)
-{
-    guint count = MIN(table->rows->len, HEADER_WITHIN);
-    guint most = 0;
-    guint fullest = 0;
-    for (guint i = 0; i < count; i++) {
-        guint filled = filled_cells(table->rows->pdata[i]);
-        fullest = filled > most ? i : fullest;
-        most = MAX(most, filled);
-    }
-    const GPtrArray *model = table->rows->pdata[fullest];
-    for (guint i = 0; i < fullest; i++) {
-        const GPtrArray *row = table->rows->pdata[i];
-        const GPtrArray *next = table->rows->pdata[i + 1];
-        if (filled_cells(row) * 2 > most && row->len >= MIN(model->len, filled_cells(next)))
-            return i;
-    }
-    return fullest;
-}
+/* Columns */
 
 static void column_free(RtSampleColumn *column)
 {
@@ -202,120 +94,238 @@ static void column_free(RtSampleColumn *column)
     g_free(column);
 }
 
-static RtSampleColumn *take_column(RtSample *sample, const Table *table, guint header, guint cell)
+static guint count_values(const RtSampleColumn *column, const char *value)
 {
-    RtSampleColumn *column = g_new(RtSampleColumn, 1);
-    column->name = g_strdup(((GPtrArray *)table->rows->pdata[header])->pdata[cell]);
-    column->values = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = header + 1; i <= header + sample->row_count; i++) {
-        const GPtrArray *row = table->rows->pdata[i];
-        sample->has_short_rows |= cell >= row->len;
-        g_ptr_array_add(column->values, g_strdup(cell < row->len ? row->pdata[cell] : ""));
-    }
-    return column;
+    guint count = 0;
+    for (guint i = 0; i < column->values->len; i++)
+        count += strcmp(column->values->pdata[i], value) == 0;
+    return count;
 }
 
-/* Why a job cannot name the column, or NULL. */
+/* Why a job cannot find the column by its name, or NULL. */
 static const char *find_obstacle(const char *name, GHashTable *repeated)
 {
     if (rt_trim_spaces(rt_cell_of(name)).size == 0)
         return "it has no name";
-    if (g_hash_table_contains(repeated, name))
-        return "another has the same name";
     if (rt_text_grade(rt_cell_of(name)) != RT_TEXT_CLEAN)
         return "its name has a character that XML cannot hold";
-    return strstr(name, "{$") ? "a job would take part of its name for a parameter" : NULL;
+    if (strstr(name, "{$"))
+        return "a job would take part of its name for a parameter";
+    return g_hash_table_contains(repeated, name) ? "another has the same name" : NULL;
 }
 
-static void take_columns(RtSample *sample, const Table *table, guint header, RtNotes *notes)
+/* Such as Amount_3 or column3, and unlike every name in `taken`, which is in folded case. */
+static char *invent_name(const char *stem, guint position, GHashTable *taken)
 {
-    const GPtrArray *names = table->rows->pdata[header];
+    GString *name = g_string_new(NULL);
+    g_string_printf(name, "%s%s%u", stem ? stem : "column", stem ? "_" : "", position);
+    while (!g_hash_table_add(taken, g_utf8_casefold(name->str, -1)))
+        g_string_append_c(name, '_');
+    return g_string_free(name, FALSE);
+}
+
+static void take_columns(RtSample *sample, const RtSampleLayout *layout, RtNotes *notes)
+{
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < names->len; i++)
-        if (!g_hash_table_add(seen, names->pdata[i]))
-            g_hash_table_add(repeated, names->pdata[i]);
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; layout->header && i < layout->width; i++) {
+        char *name = layout->header->cells->pdata[i];
+        if (!g_hash_table_add(seen, name) && !find_obstacle(name, repeated))
+            g_hash_table_add(repeated, name);
+        g_hash_table_add(taken, g_utf8_casefold(name, -1));
+    }
 
-    sample->row_count = MIN(table->rows->len - header - 1, MOST_CELLS / MAX(names->len, 1));
-    for (guint i = 0; i < names->len; i++) {
-        RtSampleColumn *column = take_column(sample, table, header, i);
-        const char *obstacle = find_obstacle(column->name, repeated);
-        if (!obstacle) {
-            g_ptr_array_add(sample->columns, column);
+    sample->row_count = MIN(layout->rows->len, MOST_CELLS / layout->width);
+    for (guint i = 0; i < layout->width; i++) {
+        RtSampleColumn *column = g_new0(RtSampleColumn, 1);
+        column->values = g_ptr_array_new_with_free_func(g_free);
+        for (guint row = 0; row < sample->row_count; row++)
+            g_ptr_array_add(column->values, g_strdup(rt_sample_cell(layout->rows->pdata[row], i)));
+        const char *name = layout->header ? rt_sample_cell(layout->header, i) : "";
+        const char *obstacle = find_obstacle(name, repeated);
+        if (layout->header && !*name && count_values(column, "") == sample->row_count) {
+            column_free(column);
             continue;
         }
-        if (*column->name || filled_cells(column->values) > 0)
+        column->name = obstacle ? invent_name(g_hash_table_contains(repeated, name) ? name : NULL,
+                                              i + 1, taken)
+                                : g_strdup(name);
+        column->position = obstacle && layout->header ? i + 1 : 0;
+        if (column->position)
             rt_note(notes, RT_NOTE_INPUT,
-                    "Column %u, \"%s\", is left out: %s. Rename it in the file.", i + 1,
-                    column->name, obstacle);
-        column_free(column);
+                    "%s goes by its position, since %s. Give it a better name.", column->name,
+                    obstacle);
+        g_ptr_array_add(sample->columns, column);
     }
 }
 
-static void note_doubts(const RtSample *sample, RtNotes *notes)
+static bool has_value(const RtSample *sample, const char *value)
 {
-    const char *null_text = NULL;
-    const char *number = NULL;
-    for (guint i = 0; i < sample->columns->len; i++) {
-        const RtSampleColumn *column = sample->columns->pdata[i];
-        if (column->name[strspn(column->name, G_CSET_DIGITS "+-.,:/ ")] == '\0')
-            number = column->name;
-        for (guint row = 0; row < sample->row_count; row++) {
-            const char *value = column->values->pdata[row];
-            if (strcmp(value, "NULL") == 0 || strcmp(value, "\\N") == 0)
-                null_text = value;
-        }
-    }
-    if (number)
-        rt_note(notes, RT_NOTE_INPUT,
-                "The header has \"%s\" in it. If that row is data, set header=\"false\" and name "
-                "the columns in order.",
-                number);
-    if (null_text)
-        rt_note(notes, RT_NOTE_INPUT, "If %s means no value, set null-text=\"%s\".", null_text,
-                null_text);
-    if (sample->has_short_rows)
-        rt_note(notes, RT_NOTE_INPUT,
-                "Some rows have fewer cells than the header. If that is a fault, take out "
-                "short-rows=\"pad\".");
+    for (guint i = 0; i < sample->columns->len; i++)
+        if (count_values(sample->columns->pdata[i], value) > 0)
+            return true;
+    return false;
 }
 
-static bool take_table(RtSample *sample, const char *path, const Table *table, RtNotes *notes,
+/* Reports leave out what repeats in their first columns. */
+static void note_gaps(const RtSample *sample, RtNotes *notes)
+{
+    for (guint i = 0; i + 1 < sample->columns->len && sample->row_count > 0; i++) {
+        const RtSampleColumn *column = sample->columns->pdata[i];
+        if (!*(const char *)column->values->pdata[0] || count_values(column, "") == 0)
+            return;
+        rt_note(notes, RT_NOTE_INPUT,
+                "If an empty %s means the one above it, set fill=\"down\" on that column.",
+                column->name);
+    }
+}
+
+/* The input */
+
+static void take_dialect(RtSample *sample, const RtSampleTable *table, RtNotes *notes)
+{
+    const char *separator = table->separator;
+    g_autofree char *hex = g_strdup_printf("hex:%02X", (guchar)*separator);
+    if (*separator != ',')
+        set(sample, "separator",
+            *separator == '\t'            ? "tab"
+            : g_ascii_iscntrl(*separator) ? hex
+                                          : separator);
+    if (table->is_wrapped)
+        set(sample, "unwrap", "true");
+    if (table->has_escapes) {
+        set(sample, "escape", "\\");
+        set(sample, "null-text", "\\N");
+    } else if (has_value(sample, "\\N")) {
+        rt_note(notes, RT_NOTE_INPUT,
+                "If \\N means no value, set null-text=\"\\N\". If other backslashes are escapes "
+                "too, add escape=\"\\\".");
+    } else if (has_value(sample, "NULL")) {
+        rt_note(notes, RT_NOTE_INPUT, "If NULL means no value, set null-text=\"NULL\".");
+    } else if (table->has_empty_quotes) {
+        rt_note(notes, RT_NOTE_INPUT,
+                "If \"\" is an empty text and nothing is NULL, as PostgreSQL writes them, set "
+                "null-text=\"\" quoted-null=\"false\".");
+    }
+}
+
+static void take_layout(RtSample *sample, const RtSampleLayout *layout, RtNotes *notes)
+{
+    if (!layout->header)
+        set(sample, "header", "false");
+    set_number(sample, "skip-first", layout->skip_first);
+    set_number(sample, "skip-last", layout->skip_last);
+    if (layout->skip_lines->len > 0) {
+        g_autofree char *any = g_strjoinv("|", (char **)layout->skip_lines->pdata);
+        g_autofree char *pattern =
+            g_strdup_printf(layout->skip_lines->len > 1 ? "^(%s)" : "^%s", any);
+        set(sample, "skip-lines", pattern);
+        rt_note(notes, RT_NOTE_INPUT,
+                "skip-lines leaves out every line that it fits. Check that no row can.");
+    }
+    if (layout->stop_at) {
+        g_autofree char *pattern = g_strconcat("^", layout->stop_at, NULL);
+        set(sample, "stop-at", pattern);
+    }
+    if (layout->has_short_rows) {
+        set(sample, "short-rows", "pad");
+        rt_note(notes, RT_NOTE_INPUT,
+                "Some rows have fewer cells than others. If that is a fault, take out "
+                "short-rows=\"pad\".");
+    }
+}
+
+static bool take_table(RtSample *sample, const char *path, RtSampleTable *table, RtNotes *notes,
                        GError **error)
 {
     if (table->too_wide_line)
         return rt_fail_at(error, RT_ERROR_DATA, path, table->too_wide_line,
                           "the row has more than 16,384 columns, which is the limit; export fewer");
-    if (table->rows->len == 0 && table->lost_line)
-        return rt_fail_at(error, RT_ERROR_DATA, path, table->lost_line,
-                          "a quote opens here and is not closed as it should be; mend the header");
     if (table->rows->len == 0)
         return rt_fail_at(error, RT_ERROR_DATA, path, 0,
                           "the file has no header; start it with a row that names the columns");
-    guint header = find_header(table);
-    uint64_t line = g_array_index(table->lines, uint64_t, header);
-    if (header > 0)
-        rt_note(notes, RT_NOTE_INPUT,
-                "Line %" G_GUINT64_FORMAT
-                " is taken for the header, and what is above it is skipped.",
-                line);
-    sample->separator = table->separator;
-    take_columns(sample, table, header, notes);
-    note_doubts(sample, notes);
-    return sample->columns->len > 0 ||
-           rt_fail_at(error, RT_ERROR_DATA, path, line,
-                      "a job can name none of these columns; give each a name of its own");
+    g_auto(RtSampleLayout) layout = {0};
+    rt_sample_layout_find(&layout, table, notes);
+    if (!layout.header && rt_sample_row(table, 0)->is_broken)
+        return rt_fail_at(error, RT_ERROR_DATA, path, rt_sample_row(table, 0)->line,
+                          "a quote opens here and is not closed as it should be; mend the line");
+    sample->has_header = layout.header != NULL;
+    take_columns(sample, &layout, notes);
+    take_dialect(sample, table, notes);
+    take_layout(sample, &layout, notes);
+    note_gaps(sample, notes);
+    return true;
 }
 
-/* What the file is, if it is a kind that people mistake for CSV. */
-static const char *other_kind(const GString *bytes)
+static bool take_text(RtSample *sample, const char *path, const GString *bytes,
+                      const char *encoding, RtNotes *notes, GError **error)
 {
-    if (g_str_has_prefix(bytes->str, "PK\3\4") || g_str_has_prefix(bytes->str, "\xD0\xCF\x11\xE0"))
-        return "a spreadsheet or an archive, not CSV; save the sheet as CSV";
-    if (g_str_has_prefix(bytes->str, "<?xml") ||
-        g_str_has_prefix(bytes->str, RT_BYTE_ORDER_MARK "<?xml"))
-        return "XML, not CSV; name a CSV file first, and this one after --like or --schema";
-    return NULL;
+    const char *found = encoding;
+    g_autoptr(GString) text = decode_sample(&found, bytes, notes);
+    if (!text)
+        return rt_fail_at(error, RT_ERROR_DATA, path, 0,
+                          "this is not text in %s; name its encoding with --encoding",
+                          encoding ? encoding : "UTF-8, UTF-16 or windows-1252");
+    if (found)
+        set(sample, "encoding", found);
+    g_autoptr(RtSampleTable) table =
+        rt_sample_table_parse((RtCell){text->str, text->len}, bytes->len < MOST_BYTES);
+    return take_table(sample, path, table, notes, error);
+}
+
+/* XML */
+
+/* In any of Unicode's encodings. A CSV header may start with < too, but hardly ends with >. */
+static bool looks_like_xml(const GString *bytes)
+{
+    static const char ignored[] = " \t\r\n\xEF\xBB\xBF\xFF\xFE"; /* and its NUL */
+    const char *first = bytes->str, *last = first + bytes->len;
+    while (first < last && memchr(ignored, *first, sizeof ignored))
+        first++;
+    while (first < last && memchr(ignored, last[-1], sizeof ignored))
+        last--;
+    return *first == '<' &&
+           (last[-1] == '>' || bytes->len == MOST_BYTES || g_str_has_prefix(first, "<?xml"));
+}
+
+typedef struct {
+    const char *path;
+    GError *error;
+} XmlParse;
+
+static void note_xml_fault(void *parser, RtXmlError *fault)
+{
+    XmlParse *parse = ((xmlParserCtxt *)parser)->_private;
+    if (parse->error || fault->level < XML_ERR_ERROR || fault->code == XML_WAR_NS_URI)
+        return;
+    g_autofree char *reason = rt_xml_reason(fault);
+    rt_fail_at(&parse->error, RT_ERROR_DATA, parse->path, (uint64_t)fault->line,
+               "%s; correct the document: it is not well-formed XML", reason);
+}
+
+/* Of a long document, the start is enough. Entities stay references, so no file is drawn in. */
+static bool take_xml(RtSample *sample, const char *path, const GString *bytes, GError **error)
+{
+    enum { PIECE = 64 * 1024 };
+    rt_xml_init();
+    XmlParse parse = {path, NULL};
+    xmlParserCtxt *parser = xmlCreatePushParserCtxt(NULL, NULL, NULL, 0, NULL);
+    parser->_private = &parse;
+    parser->sax->serror = note_xml_fault;
+    xmlCtxtUseOptions(parser, XML_PARSE_NONET);
+    for (size_t at = 0; at < bytes->len && !parse.error; at += PIECE)
+        xmlParseChunk(parser, bytes->str + at, (int)MIN(PIECE, bytes->len - at), false);
+    if (bytes->len < MOST_BYTES && !parse.error)
+        xmlParseChunk(parser, NULL, 0, true);
+    sample->document = parser->myDoc;
+    xmlFreeParserCtxt(parser);
+    if (parse.error) {
+        g_propagate_error(error, parse.error);
+        return false;
+    }
+    return xmlDocGetRootElement(sample->document) ||
+           rt_fail_at(error, RT_ERROR_DATA, path, 0, "this cannot be read as XML");
 }
 
 RtSample *rt_sample_read(const char *path, const char *encoding, RtNotes *notes, GError **error)
@@ -323,30 +333,40 @@ RtSample *rt_sample_read(const char *path, const char *encoding, RtNotes *notes,
     g_autoptr(GString) bytes = read_top(path, error);
     if (!bytes)
         return NULL;
-    if (other_kind(bytes)) {
-        rt_fail_at(error, RT_ERROR_DATA, path, 0, "this is %s", other_kind(bytes));
-        return NULL;
-    }
-    RtSample *sample = g_new0(RtSample, 1);
-    sample->encoding = encoding;
-    sample->columns = g_ptr_array_new_with_free_func((GDestroyNotify)column_free);
-    g_autoptr(GString) text = decode_sample(sample, bytes, notes);
-    if (!text) {
+    if (g_str_has_prefix(bytes->str, "PK\3\4") ||
+        g_str_has_prefix(bytes->str, "\xD0\xCF\x11\xE0")) {
         rt_fail_at(error, RT_ERROR_DATA, path, 0,
-                   "this is not text in %s; name its encoding with --encoding",
-                   encoding ? encoding : "UTF-8, UTF-16 or windows-1252");
-        rt_sample_free(sample);
+                   "this is a spreadsheet or an archive, not CSV; save the sheet as CSV");
         return NULL;
     }
-    Table *table = best_table(text);
-    if (!take_table(sample, path, table, notes, error))
-        g_clear_pointer(&sample, rt_sample_free);
-    table_free(table);
-    return sample;
+    g_autoptr(RtSample) sample = g_new0(RtSample, 1);
+    sample->attributes = g_ptr_array_new_with_free_func(g_free);
+    sample->columns = g_ptr_array_new_with_free_func((GDestroyNotify)column_free);
+    bool is_read = looks_like_xml(bytes) ? take_xml(sample, path, bytes, error)
+                                         : take_text(sample, path, bytes, encoding, notes, error);
+    return is_read ? g_steal_pointer(&sample) : NULL;
 }
 
 void rt_sample_free(RtSample *sample)
 {
+    xmlFreeDoc(sample->document);
+    g_ptr_array_unref(sample->attributes);
     g_ptr_array_unref(sample->columns);
     g_free(sample);
+}
+
+void rt_sample_describe(const RtSample *sample, xmlNode *input)
+{
+    for (guint i = 0; i < sample->attributes->len; i += 2)
+        xmlNewProp(input, sample->attributes->pdata[i], sample->attributes->pdata[i + 1]);
+}
+
+xmlNode *rt_sample_declare(const RtSampleColumn *column, xmlNode *input)
+{
+    xmlNode *element = xmlNewChild(input, NULL, BAD_CAST "column", NULL);
+    xmlNewProp(element, BAD_CAST "name", BAD_CAST column->name);
+    g_autofree char *position = g_strdup_printf("%u", column->position);
+    if (column->position)
+        xmlNewProp(element, BAD_CAST "position", BAD_CAST position);
+    return element;
 }

@@ -1,4 +1,4 @@
-/* Reads the first rows of a CSV sample, and guesses its encoding, separator and column types. */
+/* Reads a sample, and guesses how a job must read it. */
 #pragma once
 
 #include "draft/notes.h"
@@ -8,13 +8,15 @@
 typedef struct {
     char *name;
     GPtrArray *values; /* one string for each row */
+    guint position;    /* from 1, if its name cannot find it; else 0 */
 } RtSampleColumn;
 
 typedef struct {
-    const char *encoding; /* NULL for UTF-8 */
-    char separator;
-    bool has_short_rows;
-    GPtrArray *columns; /* RtSampleColumn that a job can name; at least one */
+    xmlDoc *document; /* of an XML sample, which has none of the rest */
+
+    GPtrArray *attributes; /* for <input>: a name, its value, and so on */
+    bool has_header;
+    GPtrArray *columns; /* RtSampleColumn; at least one */
     guint row_count;
 } RtSample;
 
@@ -22,3 +24,8 @@ typedef struct {
 RtSample *rt_sample_read(const char *path, const char *encoding, RtNotes *notes, GError **error);
 void rt_sample_free(RtSample *sample);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RtSample, rt_sample_free)
+
+/* Gives the job's <input> its attributes. */
+void rt_sample_describe(const RtSample *sample, xmlNode *input);
+/* Adds a <column> with its name and position. */
+xmlNode *rt_sample_declare(const RtSampleColumn *column, xmlNode *input);

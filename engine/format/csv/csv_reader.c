@@ -21,6 +21,7 @@ typedef struct {
     uint64_t ruled_lines; /* the rules or the dialect must see the lines up to this one */
     bool is_in_footer;
 
+    char given_separator;   /* by the job or the file; or 0 */
     RtHeaderSearch *search; /* from the first line until there is a table */
     RtCsvTable *table;
     RtRecordTypes *record_types; /* or NULL */
@@ -44,6 +45,7 @@ static void begin_file(CsvReader *self, char stated)
 {
     const RtInput *input = self->rows.input;
     char separator = (char)(input->separator ? input->separator : stated);
+    self->given_separator = separator;
     self->rows.states_separator = stated != 0;
     if (input->header && !self->record_types)
         self->search = rt_header_search_new(input, separator);
@@ -122,7 +124,13 @@ static bool try_footer_line(CsvReader *self, const RtLine *line)
         rt_csv_parser_free(alone);
     }
     self->is_in_footer = true;
-    if (!parse_line(self, *line) && self->parser) {
+    if (parse_line(self, *line))
+        return true;
+    /* What has failed is of no more use, and the next line is tried all the same. */
+    if (self->search) {
+        rt_header_search_free(self->search);
+        self->search = rt_header_search_new(self->rows.input, self->given_separator);
+    } else {
         rt_csv_parser_free(self->parser);
         self->parser = rt_csv_parser_new(self->rows.input, self->scanner.separator);
     }
@@ -164,7 +172,7 @@ static bool is_in_value(void *data)
 static bool is_blank(const CsvReader *self, RtCell text)
 {
     const RtInput *input = self->rows.input;
-    char known = (char)(self->table ? self->scanner.separator : input->separator);
+    char known = (char)(self->table ? self->scanner.separator : self->given_separator);
     const char *others = input->long_separator ? input->long_separator
                          : known               ? ""
                                                : RT_LIKELY_SEPARATORS;

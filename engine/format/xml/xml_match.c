@@ -64,11 +64,12 @@ void rt_xml_matcher_free(RtXmlMatcher *self)
 static bool has_attribute(const RtXmlTag *tag, const xmlChar *local, const xmlChar *uri,
                           const char *value)
 {
-    for (const RtXmlAttribute *at = tag->attributes; at < tag->attributes + tag->attribute_count;
-         at++)
+    for (size_t i = 0; i < tag->attribute_count; i++) {
+        const RtXmlAttribute *at = &tag->attributes[i];
         if (xmlStrEqual(at->local, local) &&
             rt_namespace_fits((const char *)uri, (const char *)at->uri))
             return rt_same_bytes(rt_xml_attribute_text(at), rt_cell_of(value));
+    }
     return false;
 }
 
