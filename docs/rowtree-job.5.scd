@@ -130,8 +130,8 @@ quote inside an unquoted value is just text. Values stay as written, 007 and
 1.10 too, unless their column has a type. A spreadsheet's line of totals is a
 row like any other, unless the next section's attributes leave it out.
 
-NUL bytes after the last line end are dropped with a warning. They fail the run
-of an outbox, since a writer that crashed leaves the same.
+NUL bytes after the last line end are dropped with a warning, in fixed width too.
+They fail the run of an outbox, since a writer that crashed leaves the same.
 
 Some faults could hide rows, so they fail the run even under reject: a missing
 header, one that comes again in another order, bytes that do not decode, a row

@@ -183,14 +183,18 @@ document is shown. Nothing is written.
 ## rowtree init SAMPLE
 
 Prints a job for the columns of a CSV file. With no option, it is a flat path
-job that runs as it is. What *init* could not decide stands in the job as a
-comment.
+job that runs as it is. It finds the separator and escapes, titles and footers,
+whether there is a header, currencies and the names of months. What it leaves out,
+or could not decide, stands in the job as a comment.
+
+For an XML sample, it prints a job that writes CSV, with a column for each path.
 
 *--like* _DOC.xml_
 	Make a template from an example of the document.
 
 *--schema* _FILE.xsd_
-	Make a template of the elements that a schema requires.
+	Make a template of the elements that a schema requires. With an XML sample,
+	check each input against it instead.
 
 *--root* _NAME_
 	With *--schema*: the root element, if the schema allows several.

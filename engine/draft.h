@@ -5,7 +5,7 @@
 #include <glib.h>
 
 typedef struct {
-    const char *sample;   /* a CSV file; "-" is standard input */
+    const char *sample;   /* a CSV or XML file; "-" is standard input */
     const char *encoding; /* of the sample; NULL: find it */
     /* At most one of these. With neither, the job is a flat one of paths. */
     const char *like;

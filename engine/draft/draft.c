@@ -2,41 +2,47 @@
 
 #include "base/error.h"
 #include "base/xml.h"
+#include "draft/from_xml.h"
 #include "draft/outline.h"
 #include "draft/paths.h"
 
 enum { LARGEST_JOB = 4 << 20 };
 
-static void describe_input(const RtSample *sample, xmlNode *input)
+static bool name_schema(const char *schema, xmlNode *element, RtNotes *notes, GError **error)
 {
-    const char separator[] = {sample->separator, '\0'};
-    if (sample->encoding)
-        xmlNewProp(input, BAD_CAST "encoding", BAD_CAST sample->encoding);
-    if (sample->separator != ',')
-        xmlNewProp(input, BAD_CAST "separator",
-                   BAD_CAST(sample->separator == '\t' ? "tab" : separator));
-    if (sample->has_short_rows)
-        xmlNewProp(input, BAD_CAST "short-rows", BAD_CAST "pad");
+    if (!schema)
+        return true;
+    if (!g_utf8_validate(schema, -1, NULL))
+        return rt_fail_at(error, RT_ERROR_JOB, schema, 0,
+                          "a job can only name a file whose name is UTF-8; rename it");
+    xmlNewProp(element, BAD_CAST "schema", BAD_CAST schema);
+    if (!g_path_is_absolute(schema))
+        rt_note(notes, RT_NOTE_STRUCTURE,
+                "The schema is looked for from the job's folder. Change its path if the job "
+                "is saved elsewhere.");
+    return true;
+}
+
+static bool draft_xml_input(const RtDraftRequest *request, const RtSample *sample, xmlNode *input,
+                            xmlNode *output, RtNotes *notes, GError **error)
+{
+    if (request->like)
+        return rt_fail_at(error, RT_ERROR_DATA, request->sample, 0,
+                          "this is XML, not CSV; name a CSV file first, and this one after --like");
+    if (!rt_draft_from_xml(sample->document, input, output, notes))
+        return rt_fail_at(error, RT_ERROR_DATA, request->sample, 0,
+                          "the document holds no values; give a fuller sample");
+    return name_schema(request->schema, input, notes, error);
 }
 
 static bool draft_template(const RtDraftRequest *request, const RtSample *sample, xmlNode *input,
                            xmlNode *output, RtNotes *notes, GError **error)
 {
-    if (request->schema && !g_utf8_validate(request->schema, -1, NULL))
-        return rt_fail_at(error, RT_ERROR_JOB, request->schema, 0,
-                          "a job can only name a file whose name is UTF-8; rename it");
     g_autoptr(RtOutline) root =
         request->like ? rt_outline_of_example(request->like, sample, output, notes, error)
                       : rt_outline_of_schema(request->schema, request->root, sample, error);
-    if (!root)
+    if (!root || !name_schema(request->schema, output, notes, error))
         return false;
-    if (request->schema) {
-        xmlNewProp(output, BAD_CAST "schema", BAD_CAST request->schema);
-        if (!g_path_is_absolute(request->schema))
-            rt_note(notes, RT_NOTE_STRUCTURE,
-                    "The schema is looked for from the job's folder. Change its path if the job "
-                    "is saved elsewhere.");
-    }
     rt_outline_match(root, sample, input, notes);
     rt_outline_write_template(root, sample, output, notes);
     return true;
@@ -56,10 +62,11 @@ char *rt_draft_job(const RtDraftRequest *request, GError **error)
     xmlNewProp(job, BAD_CAST "version", BAD_CAST "1");
     xmlNode *input = xmlNewChild(job, NULL, BAD_CAST "input", NULL);
     xmlNode *output = xmlNewChild(job, NULL, BAD_CAST "output", NULL);
-    describe_input(sample, input);
-    if (!request->like && !request->schema)
+    rt_sample_describe(sample, input);
+    if (!sample->document && !request->like && !request->schema)
         rt_draft_paths(sample, input, output, &notes);
-    else if (!draft_template(request, sample, input, output, &notes, error))
+    else if (!(sample->document ? draft_xml_input : draft_template)(request, sample, input, output,
+                                                                    &notes, error))
         return NULL;
     rt_notes_insert(&notes, input);
 

@@ -1,12 +1,16 @@
 engine_sources += files(
   'draft.c',
+  'forms.c',
   'from_example.c',
   'from_schema.c',
+  'from_xml.c',
+  'layout.c',
   'match.c',
   'notes.c',
   'outline.c',
   'paths.c',
   'sample.c',
   'schema_set.c',
+  'table.c',
   'template.c',
 )

@@ -37,7 +37,7 @@ ExitStatus command_init(int argc, char **argv)
         G_OPTION_ENTRY_NULL,
     };
     const Usage usage = {
-        .operands = "SAMPLE.csv",
+        .operands = "SAMPLE",
         .least = 1,
         .most = 1,
         .summary = "Print a job to start from. Its comments say what is left to decide.",

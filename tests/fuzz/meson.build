@@ -10,6 +10,7 @@ fuzz_targets = [
   'packed',
   'path',
   'placeholder',
+  'sample',
   'template',
   'value',
   'xml',

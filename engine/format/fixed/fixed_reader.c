@@ -15,6 +15,7 @@ typedef struct {
     RtLineRules *rules;          /* or NULL */
     RtRecordTypes *record_types; /* or NULL */
     uint64_t line;
+    bool is_at_end; /* the line in hand has no line end */
     bool awaits_header;
     GString *header;
     RtCell *fields;
@@ -195,6 +196,8 @@ static bool take_line(void *data, const char *text, size_t size)
     RtCell line = {text, size};
     if (size > rows->input->max_row)
         return rt_rows_stop_too_long(rows, self->line);
+    if (self->is_at_end && has_line_ends(rows->input) && rt_is_padding(rows->input, line))
+        return rt_drop_padding(rows->reporter, rows->file, self->line);
     RtTextGrade grade = rt_text_grade(line);
     rt_rows_begin(rows, self->line++, line, grade == RT_TEXT_CLEAN);
     if (grade == RT_TEXT_BROKEN)
@@ -226,8 +229,10 @@ static bool end_row(RtReader *reader)
     if (!rt_decoder_flush(self->decoder))
         return false;
     uint64_t line = self->line;
+    self->is_at_end = true;
     if (!rt_fixed_lines_flush(self->lines))
         return false;
+    self->is_at_end = false;
     self->line = line; /* no line has ended in the file */
     return !self->record_types || rt_record_types_flush(self->record_types);
 }
