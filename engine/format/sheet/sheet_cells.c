@@ -127,7 +127,7 @@ static void fit_date(RtSheetCells *cells, const RtColumn *column, RtCell *cell)
     } else if (rules->type == RT_TYPE_DATETIME && cell->size == DATE_SIZE) {
         rt_text_append(rt_text_append(text, cell->text, DATE_SIZE), "T00:00:00",
                        strlen("T00:00:00"));
-    } else if (rules->type == RT_TYPE_DATE && strstr(format, "%H")) {
+    } else if (rules->type == RT_TYPE_DATE && rt_find_date_code(format, "HIklTR")) {
         cell->size = DATE_SIZE;
     }
     if (text->len > 0)

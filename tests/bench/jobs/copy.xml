@@ -1,0 +1,4 @@
+<job version="1">
+  <input/>
+  <output format="csv"/>
+</job>
