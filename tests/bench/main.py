@@ -8,6 +8,7 @@ import converting
 import real_jobs
 import report
 import serving
+import unpacking
 from timing import HERE, Bench
 
 PROJECT = HERE.parent.parent
@@ -23,6 +24,8 @@ PARTS = {
         converting.shuffled,
         converting.schema,
         converting.formats,
+        unpacking.workbooks,
+        unpacking.gzipped,
         serving.appending,
         serving.each_row,
         serving.refusing,

@@ -7,6 +7,7 @@ import pytest
 from harness import PROJECT, ROWTREE, need_fuse, need_program, run
 
 PARTS = "peers payments invoices guises shuffled schema formats growth shuffled_growth"
+PARTS += " workbooks gzipped"
 MOUNT_PARTS = "copying mounted_payments appending each_row refusing many_documents"
 
 
