@@ -4,6 +4,7 @@ It promises no more than POSIX and a journal do. Syncing a file saves its bytes 
 and syncing a folder saves its names but not its own. A rename is whole or absent.
 """
 
+import contextlib
 import os
 import shutil
 import uuid
@@ -11,7 +12,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from harness import run, write
-from mount.faults import faults_below
+from mount.faults import HARMLESS, faults_below
 
 SECTOR = 512
 
@@ -77,8 +78,19 @@ class Disk:
         self.plan, self.env = faults_below(self.path, folder)
         self.ignores_sync = lambda path: False
 
+    @contextlib.contextmanager
+    def fault(self, fault, call):
+        self.plan[1], self.plan[0] = call, fault
+        try:
+            yield
+        finally:
+            self.plan[0] = HARMLESS
+
+    def has_reached_fault(self):
+        return self.plan[1] <= 0
+
     def sync(self, *words):
-        assert run("sync", *words, self.path, env=os.environ | self.env).returncode == 0
+        assert run("sync", *words, env=os.environ | self.env).returncode == 0
 
     def boot_up(self):
         """From here on the power can be cut. What is in the folder by now counts as synced."""
@@ -86,7 +98,7 @@ class Disk:
         self.log.mkdir()
         write(self.boot, f"{uuid.uuid4()}\n")
         self.env |= {"FAULT_LOG": str(self.log), "FAULT_BOOT": str(self.boot)}
-        self.sync("--file-system")
+        self.sync("--file-system", self.path)
         self.entries_at_boot = len(self.entries())
 
     def entries(self):
@@ -94,7 +106,7 @@ class Disk:
 
     def replay(self):
         """The top folder's id, the changes of names, and each file's versions since its sync."""
-        self.sync()  # for a last listing; the sync itself is left out
+        self.sync(self.path)  # for a last listing; the sync itself is left out
         names, changes, versions = {}, [], defaultdict(list)
         for number, entry in enumerate(self.entries()[:-1]):
             _, kind, id = entry.split()
