@@ -15,7 +15,7 @@ typedef struct {
     uint64_t line; /* 0: none yet */
     GString *raw;
     GString *texts;
-    RtCell *cells; /* for its columns; all NULL unless `held` */
+    RtCell *cells; /* for its columns, then the shared ones; all NULL unless `held` */
     bool held;
     bool clean;
     bool used; /* a row has its values */
@@ -29,6 +29,7 @@ struct RtRecordTypes {
     RtRows *rows;
     Kind *record_types;
     size_t count;
+    GPtrArray *shared; /* RtColumn: a copybook's fields outside the kinds, which each record has */
     uint64_t last_line;
     GString *buffer;
 
@@ -44,6 +45,27 @@ static const RtColumn *column_of(const Kind *kind, guint i)
     return kind->kind->columns->pdata[i];
 }
 
+static const RtColumn *held_column(const RtRecordTypes *record_types, const Kind *kind, guint i)
+{
+    guint own = kind->kind->columns->len;
+    return i < own ? column_of(kind, i) : record_types->shared->pdata[i - own];
+}
+
+static GPtrArray *list_shared(const RtInput *input)
+{
+    g_autoptr(GHashTable) owned = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < input->record_types->len; i++) {
+        const GPtrArray *columns = ((const RtRecordType *)input->record_types->pdata[i])->columns;
+        for (guint j = 0; j < columns->len; j++)
+            g_hash_table_add(owned, columns->pdata[j]);
+    }
+    GPtrArray *shared = g_ptr_array_new();
+    for (guint i = 0; i < input->read->len; i++)
+        if (!g_hash_table_contains(owned, input->read->pdata[i]))
+            g_ptr_array_add(shared, input->read->pdata[i]);
+    return shared;
+}
+
 static bool shows_a_column(const Kind *kind)
 {
     for (guint i = 0; i < kind->kind->columns->len; i++)
@@ -53,7 +75,7 @@ static bool shows_a_column(const Kind *kind)
 }
 
 static void init_kind(Kind *kind, const RtRecordType *declared, bool after_rows,
-                      RtReporter *reporter)
+                      const RtRecordTypes *record_types)
 {
     const GArray *controls = declared->controls;
     *kind = (Kind){
@@ -61,15 +83,15 @@ static void init_kind(Kind *kind, const RtRecordType *declared, bool after_rows,
         .leads = !after_rows,
         .raw = g_string_new(NULL),
         .texts = g_string_new(NULL),
-        .cells = g_new0(RtCell, declared->columns->len),
+        .cells = g_new0(RtCell, declared->columns->len + record_types->shared->len),
         .stated = g_new(GString *, controls->len),
     };
     kind->is_shown = shows_a_column(kind);
     bool only_vouches = after_rows && controls->len > 0 && !kind->is_shown;
-    kind->carries = !declared->is_row && declared->columns->len > 0 && !only_vouches;
+    kind->carries = !declared->is_row && (declared->columns->len > 0 || declared->item) && !only_vouches;
     for (guint i = 0; i < controls->len; i++)
         kind->stated[i] = g_string_new(NULL);
-    rt_totals_init(&kind->totals, declared->scope, reporter);
+    rt_totals_init(&kind->totals, declared->scope, record_types->rows->reporter);
 }
 
 static void free_string(void *string)
@@ -102,6 +124,7 @@ RtRecordTypes *rt_record_types_new(RtRows *rows)
         .rows = rows,
         .record_types = g_new(Kind, declared->len),
         .count = declared->len,
+        .shared = list_shared(rows->input),
         .last_line = 1,
         .buffer = g_string_new(NULL),
         .eval = rt_column_eval_new(rows->reporter),
@@ -112,7 +135,7 @@ RtRecordTypes *rt_record_types_new(RtRows *rows)
     };
     bool after_rows = false;
     for (size_t i = 0; i < record_types->count; i++) {
-        init_kind(&record_types->record_types[i], declared->pdata[i], after_rows, rows->reporter);
+        init_kind(&record_types->record_types[i], declared->pdata[i], after_rows, record_types);
         after_rows |= record_types->record_types[i].kind->is_row;
     }
     list_needed(record_types);
@@ -132,6 +155,7 @@ void rt_record_types_free(RtRecordTypes *record_types)
         g_string_free(kind->texts, TRUE);
     }
     g_free(record_types->record_types);
+    g_ptr_array_unref(record_types->shared);
     g_string_free(record_types->buffer, TRUE);
     rt_column_eval_free(record_types->eval);
     g_free(record_types->typed.cells);
@@ -211,6 +235,8 @@ static const RtColumn *finish_totals(RtRecordTypes *record_types, Kind *kind, GE
         for (guint i = 0; i < other->kind->columns->len; i++)
             record_types->typed.cells[column_of(other, i)->index] =
                 other->held ? other->cells[i] : RT_NULL;
+    for (guint i = 0; i < record_types->shared->len; i++)
+        record_types->typed.cells[((RtColumn *)record_types->shared->pdata[i])->index] = RT_NULL;
     make_values(record_types);
     return rt_totals_finish(&kind->totals, record_types->eval, &record_types->typed, error);
 }
@@ -270,10 +296,10 @@ static bool stop_unvouched(RtRecordTypes *record_types, const Kind *kind)
 static void hold(RtRecordTypes *record_types, Kind *kind)
 {
     const RtRow *row = &record_types->rows->row;
-    guint count = kind->kind->columns->len;
+    guint count = kind->kind->columns->len + record_types->shared->len;
     g_string_truncate(kind->texts, 0);
     for (guint i = 0; i < count; i++) {
-        RtCell cell = kind->cells[i] = row->cells[column_of(kind, i)->index];
+        RtCell cell = kind->cells[i] = row->cells[held_column(record_types, kind, i)->index];
         g_string_append_len(kind->texts, cell.text, (gssize)cell.size);
     }
     rt_add_slack(kind->texts, RT_SLACK);
@@ -320,6 +346,8 @@ static bool flush_from(RtRecordTypes *record_types, const Kind *first)
 
     rt_rows_begin(rows, unused->line, origin_of(record_types, unused).raw, true);
     carry_down(record_types, NULL);
+    for (guint i = 0; i < unused->kind->columns->len + record_types->shared->len; i++)
+        rows->row.cells[held_column(record_types, unused, i)->index] = unused->cells[i];
     bool goes_on = rt_rows_pass(rows);
 
     memcpy(rows->row.cells, cells, cells_size);
@@ -361,7 +389,7 @@ static bool take_record(RtRecordTypes *record_types, Kind *kind)
 static bool is_filler(const RtRecordTypes *record_types, const Kind *kind)
 {
     RtCell raw = record_types->rows->origin->raw;
-    return !kind->leads && !kind->kind->is_row && kind->line == record_types->last_line &&
+    return !kind->leads && !kind->kind->is_row && !kind->kind->item && kind->line == record_types->last_line &&
            raw.size > strlen(kind->kind->tag) && memcmp(raw.text, raw.text + 1, raw.size - 1) == 0;
 }
 
@@ -371,7 +399,7 @@ bool rt_record_types_take(RtRecordTypes *record_types, size_t number)
     if ((kind->is_shown || kind->kind->controls->len > 0) && is_filler(record_types, kind))
         return rt_stop_at(record_types->rows->reporter, record_types->rows->origin, NULL,
                           "this line looks like filler, and would be read as a second trailer; "
-                          "remove the lines after the trailer");
+                          "remove the lines after the trailer, or set <input block-fill>");
     record_types->last_line = record_types->rows->origin->line;
     if (!kind->kind->is_row)
         return take_record(record_types, kind);

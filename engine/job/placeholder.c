@@ -21,6 +21,9 @@ static const struct {
     {.name = "id", .kind = RT_PIECE_ID},
     {.name = "sequence", .kind = RT_PIECE_SEQUENCE},
     {.name = "input", .kind = RT_PIECE_INPUT},
+    {.name = "line", .kind = RT_PIECE_LINE},
+    {.name = "lines", .kind = RT_PIECE_LINES},
+    {.name = "blocks", .kind = RT_PIECE_BLOCKS},
 };
 
 const char *rt_total_function_name(RtTotalFunction function)
@@ -85,7 +88,8 @@ static const char *parse_placeholder(RtPool *pool, char *inside, RtToken *token)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(functions) && inside[size - 1] == ')'; i++) {
         size_t length = strlen(functions[i].name);
-        if (strncmp(inside, functions[i].name, length) == 0 && inside[length] == '(') {
+        if (strncmp(inside, functions[i].name, length) == 0 && inside[length] == '(' &&
+            (!rt_piece_counts_lines(functions[i].kind) || size == length + strlen("()"))) {
             inside[size - 1] = '\0';
             return parse_call(pool, i, inside + length + 1, token);
         }

@@ -9,8 +9,21 @@ bool rt_build_need_within(RtBuilder *builder, const RtScope *scope, const RtInpu
     return rt_input_is_within(input, scope->input) ||
            rt_load_fail(builder->loader, line,
                         "%s cannot go over the rows of %s here, where the rows are those of %s; "
-                        "move it outside that rt:from",
-                        what, input->info.name, scope->input->info.name);
+                        "move it outside that %sfrom",
+                        what, input->info.name, scope->input->info.name,
+                        builder->loader->job->output.lines ? "" : "rt:");
+}
+
+/* A copybook's field gets its column only when the job first names it. */
+static bool is_in_rows(const RtColumn *column)
+{
+    const GPtrArray *kinds = column->input->record_types;
+    for (guint i = 0; column->field && i < kinds->len; i++) {
+        const RtRecordType *kind = kinds->pdata[i];
+        if (kind->is_row && !rt_item_is_displaced(column->field->item, kind->item))
+            return true;
+    }
+    return false;
 }
 
 /* A trailer's column often has the name of the one that it adds up, so the rows' come first. */
@@ -24,7 +37,7 @@ const RtColumn *rt_find_aggregated(RtBuilder *builder, const RtInput *input, con
                 return kind->columns->pdata[j];
     }
     const RtColumn *column = rt_find_column(builder->loader, input, name, how, line);
-    if (column && !builder->document && column->source == RT_SOURCE_READ)
+    if (column && !builder->document && column->source == RT_SOURCE_READ && !is_in_rows(column))
         rt_load_fail(builder->loader, line,
                      "no row has a column %s; name one that a <record row=\"true\"> reads",
                      rt_load_quote(builder->loader, name));

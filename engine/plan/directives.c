@@ -3,6 +3,20 @@
 #include "job/column_names.h"
 #include "plan/totals.h"
 
+/* Directives have their prefix only in a template. */
+static const char *worded(const RtPlace *place, const char *text)
+{
+    g_autoptr(GString) words = g_string_new(text);
+    if (!place->loader->template)
+        g_string_replace(words, "rt:", "", 0);
+    return rt_pool_copy(place->loader->scratch, words->str);
+}
+
+static void refuse(const RtPlace *place, const char *fault)
+{
+    rt_load_fail(place->loader, place->line, "%s", worded(place, fault));
+}
+
 const RtColumn *rt_find_value(const RtPlace *place, const char *name)
 {
     g_autofree char *bare = g_strstrip(g_strdup(name));
@@ -62,8 +76,9 @@ static void add_piece(const RtPlace *place, GArray *pieces, const RtToken *token
     else
         piece.text = rt_pool_copy(loader->pool, token->text);
     if (token->kind == RT_PIECE_POSITION && !place->scope->parent && !place->in_split)
-        rt_load_fail(loader, place->line,
-                     "nothing repeats here, so there is no position(); use it within rt:each");
+        refuse(place, "nothing repeats here, so there is no position(); use it within rt:each");
+    if (rt_piece_counts_lines(token->kind) && loader->job->output.format->has_paths)
+        rt_load_fail(loader, place->line, "line(), lines() and blocks() stand only in a <line>");
     loader->job->uses_id |= token->kind == RT_PIECE_ID;
     loader->job->info.uses_sequence |= token->kind == RT_PIECE_SEQUENCE;
     loader->job->uses_now |= token->kind == RT_PIECE_NOW;
@@ -110,11 +125,11 @@ static void repeat(RtPlace *place, RtNode *node, const RtDirectives *all)
     if (all->from)
         input = rt_find_input(place->loader, all->from, strlen(all->from));
     if (!input) {
-        rt_load_fail(place->loader, place->line, "no input is named %s; give rt:from one's name",
-                     rt_load_quote(place->loader, all->from));
+        rt_load_fail(place->loader, place->line, "no input is named %s; give %s one's name",
+                     rt_load_quote(place->loader, all->from), worded(place, "rt:from"));
         return;
     }
-    if (!rt_build_need_within(place->builder, place->scope, input, "rt:from", place->line))
+    if (!rt_build_need_within(place->builder, place->scope, input, worded(place, "rt:from"), place->line))
         return;
     place->scope = rt_build_scope(place->builder, place->scope, node, input);
     place->scope->per_row = !all->each[strspn(all->each, " \t\r\n")];
@@ -139,7 +154,7 @@ static bool cut_word(char *text, const char *word)
 static void sort(const RtPlace *place, const char *order)
 {
     RtLoader *loader = place->loader;
-    for (const char *const *item = rt_load_list(loader, "rt:order", order, place->line); *item;
+    for (const char *const *item = rt_load_list(loader, worded(place, "rt:order"), order, place->line); *item;
          item++) {
         g_autofree char *name = g_strdup(*item);
         bool descends = !cut_word(name, "asc") && cut_word(name, "desc");
@@ -178,9 +193,9 @@ static const char *wanted_value(const RtPlace *place, const RtColumn *column, co
     if (rt_typed_value(&plain.rules, &value, buffer, NULL))
         return rt_pool_printf(place->loader->pool, "%.*s", (int)value.size, value.text);
     rt_load_fail(place->loader, place->line,
-                 "column %s is never %s; write rt:is as a value of its type, such as 1234.50, "
+                 "column %s is never %s; write %s as a value of its type, such as 1234.50, "
                  "2026-12-24 or true",
-                 rt_load_quote(place->loader, column->name), rt_load_quote(place->loader, text));
+                 rt_load_quote(place->loader, column->name), rt_load_quote(place->loader, text), worded(place, "rt:is"));
     return NULL;
 }
 
@@ -206,7 +221,7 @@ void rt_apply_directives(RtPlace *place, RtNode *node, const RtDirectives *all)
 {
     const char *fault = fault_of(place, all);
     if (fault) {
-        rt_load_fail(place->loader, place->line, "%s", fault);
+        refuse(place, fault);
         return;
     }
     if (all->each)

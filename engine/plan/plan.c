@@ -124,5 +124,5 @@ bool rt_plan_streams(const RtPlan *plan)
             if (((const RtScope *)scopes->pdata[j])->parent->streaming != scopes->pdata[j])
                 return false;
     }
-    return true;
+    return !plan->counts_lines;
 }

@@ -100,6 +100,7 @@ struct RtPlan {
     GPtrArray *documents; /* RtDocumentPlan, one for each cell that holds its own file */
     GArray *passes;       /* RtPass */
     bool has_totals;
+    bool counts_lines; /* so what ends a file depends on all before it */
 };
 
 /* Fills in `passes`, a new array that the caller frees, `has_totals`, and each scope's `streaming`.

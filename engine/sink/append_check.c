@@ -3,7 +3,7 @@
 #include "base/charset.h"
 #include "base/file.h"
 #include "filter/encode.h"
-#include "format/flat/flat_field.h"
+#include "format/flat/lines.h"
 
 struct RtAppendCheck {
     const RtJob *job;
@@ -98,6 +98,25 @@ static bool matches_earlier_runs(RtAppendCheck *append_check, const char *name,
     return !earlier || g_str_equal(earlier, digest);
 }
 
+/* Records with no line ends show by their lengths whether the last is whole. */
+static bool ends_with_record(const RtOutput *output, int fd, off_t size)
+{
+    const RtFlatLines *lines = output->lines;
+    if (!lines || *output->newline || !output->width_in_bytes)
+        return true;
+    if (!lines->has_length_words) {
+        size_t length = lines->length;
+        if (length == 0 && lines->lines->len == 1)
+            length = ((const RtFlatLine *)lines->lines->pdata[0])->width;
+        return length == 0 || (size_t)size % length == 0;
+    }
+    off_t at = 0;
+    for (guchar word[4]; at < size; at += word[0] << 8 | word[1])
+        if (!rt_pread_all(fd, word, sizeof word, at) || (word[0] == 0 && word[1] <= sizeof word))
+            return false;
+    return at == size;
+}
+
 const char *rt_append_check_obstacle(RtAppendCheck *append_check, const char *name, int fd,
                                      off_t size, const RtOthers *others)
 {
@@ -105,6 +124,8 @@ const char *rt_append_check_obstacle(RtAppendCheck *append_check, const char *na
     if (size > 0 && !holds_at(fd, size - (off_t)append_check->row_end->len, append_check->row_end))
         return "its last row does not end in the job's newline and encoding, so a new row would "
                "run into it; end that row, or move the file away";
+    if (!ends_with_record(&job->output, fd, size))
+        return "its last record is not whole, so a new one would run into it; move the file away";
 
     if (!others || !rt_job_takes_columns_from_header(job))
         return NULL;

@@ -21,3 +21,14 @@ void rt_put_backlog(RtOutputBuffer *buffer, RtBacklog *backlog)
     rt_buffer_append(buffer, backlog->buffer.start,
                      (size_t)(backlog->buffer.at - backlog->buffer.start));
 }
+
+void rt_append_record_piece(GString *out, const RtReporter *reporter, const RtTarget *target,
+                            const RtPiece *piece)
+{
+    if (piece->kind == RT_PIECE_NOW)
+        rt_append_now(out, reporter, piece->text);
+    else if (piece->kind == RT_PIECE_SEQUENCE)
+        rt_append_number(out, target->sequence);
+    else
+        g_string_append(out, piece->kind == RT_PIECE_ID ? target->id : target->input);
+}

@@ -46,6 +46,10 @@ typedef RtRenderer *(*RtRendererNew)(RtReporter *reporter, const RtDocumentPlan 
 /* Copies the instances of a scope that waited to `buffer`. A failure stops the run. */
 void rt_put_backlog(RtOutputBuffer *buffer, RtBacklog *backlog);
 
+/* The text of {now()}, {id()}, {sequence()} or {input()}. */
+void rt_append_record_piece(GString *out, const RtReporter *reporter, const RtTarget *target,
+                            const RtPiece *piece);
+
 /* A size probe holds the outermost instances back, to measure them one by one. */
 static inline const RtScope *rt_streaming_child(const RtReporter *reporter, const RtScope *scope,
                                                 bool is_probe)

@@ -78,3 +78,39 @@ RtSpan rt_fixed_span(const RtFixedLayout *layout, RtCell text, size_t width)
     }
     return span;
 }
+
+static bool ends_with(RtCell text, RtCell end)
+{
+    return text.size >= end.size &&
+           memcmp(text.text + text.size - end.size, end.text, end.size) == 0;
+}
+
+/* 0042 is 42, -005 is -5, 000.5 is 0.5 and 000- is 0-. `spare` has room for the field. */
+static RtCell drop_leading_zeros(RtCell field, char *spare)
+{
+    size_t sign = field.size > 0 && (field.text[0] == '-' || field.text[0] == '+');
+    size_t at = sign;
+    while (at + 1 < field.size && field.text[at] == '0' && !strchr(".,+- ", field.text[at + 1]))
+        at++;
+    if (!sign)
+        return (RtCell){field.text + at, field.size - at};
+    spare[0] = field.text[0];
+    memmove(spare + 1, field.text + at, field.size - at);
+    return (RtCell){spare, 1 + field.size - at};
+}
+
+RtCell rt_fixed_unpadded(const RtLayout *layout, RtCell field, char *spare)
+{
+    RtCell pad = rt_cell_of(layout->pad);
+    bool zeros = pad.text[0] == '0';
+    if (layout->align != RT_ALIGN_RIGHT)
+        while (field.size > zeros && ends_with(field, pad))
+            field.size -= pad.size;
+    if (layout->align == RT_ALIGN_LEFT)
+        return field;
+    if (zeros)
+        return drop_leading_zeros(field, spare);
+    for (; rt_starts_with(field, pad); field.size -= pad.size)
+        field.text += pad.size;
+    return field;
+}

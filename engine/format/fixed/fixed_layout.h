@@ -32,3 +32,5 @@ typedef struct {
 } RtSpan;
 
 RtSpan rt_fixed_span(const RtFixedLayout *layout, RtCell text, size_t width);
+/* The result may point into `spare`, which has room for the field and may be where that is. */
+RtCell rt_fixed_unpadded(const RtLayout *layout, RtCell field, char *spare);

@@ -1,6 +1,7 @@
 /* Reads fixed-width text. */
 #include "format/fixed/fixed_reader.h"
 #include "base/error.h"
+#include "format/fixed/filler.h"
 #include "format/fixed/fixed_lines.h"
 #include "format/line_rules.h"
 #include "format/record_types.h"
@@ -14,6 +15,7 @@ typedef struct {
     RtFixedLines *lines;
     RtLineRules *rules;          /* or NULL */
     RtRecordTypes *record_types; /* or NULL */
+    RtFiller filler;
     uint64_t line;
     bool is_at_end; /* the line in hand has no line end */
     bool awaits_header;
@@ -21,42 +23,6 @@ typedef struct {
     RtCell *fields;
     GString *numbers; /* those whose sign had to move */
 } FixedReader;
-
-static bool ends_with(RtCell text, RtCell end)
-{
-    return text.size >= end.size &&
-           memcmp(text.text + text.size - end.size, end.text, end.size) == 0;
-}
-
-/* 0042 is 42, -005 is -5, 000.5 is 0.5 and 000- is 0-. `spare` has room for the field. */
-static RtCell drop_leading_zeros(RtCell field, char *spare)
-{
-    size_t sign = field.size > 0 && (field.text[0] == '-' || field.text[0] == '+');
-    size_t at = sign;
-    while (at + 1 < field.size && field.text[at] == '0' && !strchr(".,+- ", field.text[at + 1]))
-        at++;
-    if (!sign)
-        return (RtCell){field.text + at, field.size - at};
-    spare[0] = field.text[0];
-    memcpy(spare + 1, field.text + at, field.size - at);
-    return (RtCell){spare, 1 + field.size - at};
-}
-
-static RtCell drop_padding(const RtLayout *layout, RtCell field, char *spare)
-{
-    RtCell pad = rt_cell_of(layout->pad);
-    bool zeros = pad.text[0] == '0';
-    if (layout->align != RT_ALIGN_RIGHT)
-        while (field.size > zeros && ends_with(field, pad))
-            field.size -= pad.size;
-    if (layout->align == RT_ALIGN_LEFT)
-        return field;
-    if (zeros)
-        return drop_leading_zeros(field, spare);
-    for (; rt_starts_with(field, pad); field.size -= pad.size)
-        field.text += pad.size;
-    return field;
-}
 
 /* Whether a field can have lost spaces at its end. If not, a short one is a value cut in two. */
 static bool may_end_in_spaces(const RtColumn *column)
@@ -95,7 +61,7 @@ static char *split(FixedReader *self, const RtFixedShape *shape, RtCell line, co
         if (span.width < width && memchr(line.text, '\t', line.size))
             return g_strdup("the row is short and holds a tab, which may stand for several "
                             "spaces; put the spaces back");
-        field = drop_padding(&column->layout, field, self->numbers->str + (rest.text - line.text));
+        field = rt_fixed_unpadded(&column->layout, field, self->numbers->str + (rest.text - line.text));
         self->fields[i] = input->trim ? rt_trim_spaces(field) : field;
         rest = (RtCell){rest.text + span.size, rest.size - span.size};
     }
@@ -163,6 +129,20 @@ static void take_header(FixedReader *self, RtCell line)
         g_string_append_len(self->header, line.text, (gssize)line.size);
 }
 
+static bool read_fields(FixedReader *self, RtCell line)
+{
+    const RtFixedShape *shape = rt_fixed_shape_of(&self->layout, line);
+    return shape ? take_fields(self, shape, line)
+                 : rt_record_types_stop_unknown(self->record_types);
+}
+
+static bool take_other_than_filler(void *data, RtCell line, uint64_t number)
+{
+    FixedReader *self = data;
+    rt_rows_begin(&self->rows, number, line, rt_text_grade(line) == RT_TEXT_CLEAN);
+    return read_fields(self, line);
+}
+
 static bool read_line(FixedReader *self, RtCell line)
 {
     RtRows *rows = &self->rows;
@@ -176,9 +156,8 @@ static bool read_line(FixedReader *self, RtCell line)
         take_header(self, line);
         return true;
     }
-    const RtFixedShape *shape = rt_fixed_shape_of(&self->layout, line);
-    return shape ? take_fields(self, shape, line)
-                 : rt_record_types_stop_unknown(self->record_types);
+    return rows->input->block_fill ? rt_filler_take(&self->filler, line, rows->origin->line)
+                                   : read_fields(self, line);
 }
 
 static bool take_kept_line(void *data, const RtLine *line)
@@ -249,6 +228,7 @@ static void free_reader(RtReader *reader)
     FixedReader *self = (FixedReader *)reader;
     g_clear_pointer(&self->record_types, rt_record_types_free);
     g_clear_pointer(&self->rules, rt_line_rules_free);
+    rt_filler_clear(&self->filler);
     rt_fixed_lines_free(self->lines);
     rt_fixed_layout_clear(&self->layout);
     rt_decoder_free(self->decoder);
@@ -277,6 +257,7 @@ RtReader *rt_fixed_reader_new(const RtRows *rows)
     if (input->record_types->len > 0)
         self->record_types = rt_record_types_new(&self->rows);
     self->rules = rt_line_rules_new(&self->rows, (RtLineReader){take_kept_line, NULL, self});
+    rt_filler_init(&self->filler, rt_cell_of(input->block_fill), take_other_than_filler, self);
     self->line = 1;
     self->awaits_header = input->header && !self->record_types;
     self->fields = g_new(RtCell, input->read->len);

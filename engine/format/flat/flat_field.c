@@ -31,8 +31,12 @@ void rt_flat_init(RtFlat *flat, const RtJob *job)
         .escapes_formulas = job->info.escapes_formulas,
         .unshifts = counts_bytes && !rt_charset_is_stateless(output->encoding),
         .formats_numbers = output->thousands || strcmp(output->decimal, ".") != 0,
+        .may_spell_newline = (output->format->has_sizes || !output->quote) &&
+                             g_utf8_strlen(output->newline, -1) > 1 &&
+                             strcmp(output->newline, "\r\n") != 0,
         .repertoire = rt_repertoire_new(output->encoding),
         .number = g_string_new(NULL),
+        .text = g_string_new(NULL),
     };
     /* The bytes of UTF-8 need no looking at where they are what is counted, or nothing is. */
     if (!flat->is_utf8 || (output->format->has_sizes && !counts_bytes))
@@ -53,6 +57,7 @@ void rt_flat_clear(RtFlat *flat)
 {
     rt_repertoire_free(flat->repertoire);
     g_string_free(flat->number, TRUE);
+    g_string_free(flat->text, TRUE);
 }
 
 RtCell rt_flat_number(RtFlat *flat, RtCell canonical)
@@ -306,7 +311,13 @@ static inline void put_field(RtFlat *flat, const RtLayout *layout, bool is_numbe
     }
 }
 
-static void end_row(const RtFlat *flat, uint64_t start, RtOutputBuffer *out)
+void rt_flat_put_field(RtFlat *flat, const RtLayout *layout, bool is_number, RtCell value,
+                       bool has_slack, RtOutputBuffer *out)
+{
+    put_field(flat, layout, is_number, value, has_slack, out);
+}
+
+void rt_flat_end_row(const RtFlat *flat, uint64_t start, RtOutputBuffer *out)
 {
     const RtOutput *output = flat->output;
     if (output->format->has_names && rt_buffer_position(out) > start)
@@ -331,7 +342,7 @@ void rt_flat_append_row(RtFlat *flat, const RtRow *row, RtOutputBuffer *out)
                 put_field(flat, &field->layout, false, row->others.cells[other], row->clean, out);
         }
     }
-    end_row(flat, start, out);
+    rt_flat_end_row(flat, start, out);
 }
 
 void rt_flat_append_header(RtFlat *flat, const RtOthers *others, RtOutputBuffer *out)
@@ -348,5 +359,5 @@ void rt_flat_append_header(RtFlat *flat, const RtOthers *others, RtOutputBuffer 
                       field->column ? rt_cell_of(field->name) : others->names[n], false, out);
     }
     if (written > 0)
-        end_row(flat, start, out);
+        rt_flat_end_row(flat, start, out);
 }

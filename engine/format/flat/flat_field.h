@@ -18,8 +18,10 @@ typedef struct RtFlat {
     bool escapes_formulas;
     bool unshifts;        /* fields own their shifts: see RT_UNSHIFT_BYTE */
     bool formats_numbers; /* the separators are not those of a canonical number */
+    bool may_spell_newline;
     RtRepertoire *repertoire;
     GString *number;
+    GString *text; /* of a field that has several pieces */
     uint8_t traits[256];
     /* The bytes from 0x20 to 0x7F that have traits, such as a comma and a quote; and how many there
      * are, which may be more than are kept. */
@@ -78,6 +80,33 @@ RtCell rt_flat_kept(RtFlat *flat, const RtLayout *layout, RtCell value);
 /* The layout of a field's name in the header. */
 RtLayout rt_flat_heading(const RtField *field);
 
+/* Why a value cannot be written in this field, or NULL. Free it. */
+char *rt_flat_find_fault(RtFlat *flat, const RtLayout *layout, RtCell value);
+
+/* The same, and quick for most values. */
+static inline char *rt_flat_check(RtFlat *flat, const RtLayout *layout, RtCell value, bool has_slack)
+{
+    bool fits = value.size <= layout->size || layout->too_long != RT_TOO_LONG_ERROR ||
+                flat->output->format->has_names;
+    /* UTF-8 lacks nothing, and a text has no more characters than bytes. */
+    unsigned harmless = flat->is_utf8 ? RT_BYTE_MEASURED : 0;
+    return fits && !(rt_flat_traits(flat, value, has_slack) & ~harmless)
+               ? NULL
+               : rt_flat_find_fault(flat, layout, value);
+}
+
+/* With "||" between rows, one field may end in "|" and the next begin with it. `row` has its end. */
+static inline bool rt_flat_spells_newline(const RtFlat *flat, RtCell row)
+{
+    const char *newline = flat->output->newline;
+    return flat->may_spell_newline && memmem(row.text, row.size - 1, newline, strlen(newline));
+}
+#define RT_SPELLS_NEWLINE "side by side, its fields spell the row separator; choose another newline"
+
+/* Appends one field, and then the end of a row that began at the position `start`. */
+void rt_flat_put_field(RtFlat *flat, const RtLayout *layout, bool is_number, RtCell value,
+                       bool has_slack, RtOutputBuffer *out);
+void rt_flat_end_row(const RtFlat *flat, uint64_t start, RtOutputBuffer *out);
 /* Appends the row, or the header that goes with it, and the row separator. `others` may be NULL. */
 void rt_flat_append_row(RtFlat *flat, const RtRow *row, RtOutputBuffer *out);
 void rt_flat_append_header(RtFlat *flat, const RtOthers *others, RtOutputBuffer *out);

@@ -1,5 +1,6 @@
 /* The fields of fixed-width and CSV output. */
 #include "format/flat/flat.h"
+#include "format/flat/line_job.h"
 #include "plan/totals.h"
 
 void rt_flat_load_style(RtLoader *loader)
@@ -16,7 +17,8 @@ void rt_flat_load_style(RtLoader *loader)
     output->null_text = rt_get_text(loader, element, "null-text", NULL);
     output->flush_rows = rt_get_number(loader, element, "flush-rows", 0, INT64_MAX);
     if (is_csv && !*output->newline)
-        rt_load_fail(loader, rt_line(element), "CSV rows need an end; remove newline=\"none\"");
+        rt_load_fail(loader, rt_line(element), "CSV rows need an end; remove newline=\"%s\"",
+                     rt_peek(element, "newline"));
 
     const char marks[] = {output->separator, output->quote, '\0'};
     if (is_csv && strpbrk(output->newline, marks))
@@ -28,6 +30,7 @@ void rt_flat_load_style(RtLoader *loader)
              "without compress");
     rt_allow(loader, element, !info->appends || !info->keeps_previous, "append",
              "without previous=\"keep\"");
+    rt_lines_load_style(loader);
 }
 
 static void add_field(RtLoader *loader, const char *name, const RtColumn *column, RtLayout layout)
@@ -40,50 +43,18 @@ static void add_field(RtLoader *loader, const char *name, const RtColumn *column
     first->wants_others |= !column;
 }
 
-static void need_encodable(RtLoader *loader, const xmlNode *element, const char *what,
-                           const char *text)
-{
-    if (text && rt_repertoire_find_missing(loader->repertoire, text, strlen(text)))
-        rt_load_fail(loader, rt_line(element), "%s %s cannot be written in %s; change one of them",
-                     what, rt_load_quote(loader, text), loader->job->output.encoding);
-}
-
-/* Measured as the second of two, which leaves out a byte-order mark. */
-static size_t encoded_size(const char *charset, const char *character)
-{
-    g_autofree char *twice = g_strconcat(character, character, NULL);
-    size_t one = 0;
-    size_t two = 0;
-    g_free(g_convert(character, -1, charset, "UTF-8", NULL, &one, NULL));
-    g_free(g_convert(twice, -1, charset, "UTF-8", NULL, &two, NULL));
-    return two - one;
-}
-
 static void load_field(RtBuilder *builder, RtScope *rows, const xmlNode *element)
 {
     RtLoader *loader = builder->loader;
     const RtOutput *output = &loader->job->output;
     const RtInput *first = loader->job->inputs->pdata[0];
     unsigned line = rt_line(element);
-    bool is_fixed = output->format->has_sizes;
-    rt_allow(loader, element, is_fixed, "size pad align too-long", "to format=\"fixed\"");
-    RtLayout layout = rt_get_layout(loader, element, (RtLayout){0});
-    layout.too_long = rt_get_choice(
-        element, "too-long", "error keep-left keep-right keep-middle keep-all", RT_TOO_LONG_ERROR);
-    if (is_fixed && layout.size == 0)
-        rt_load_fail(loader, line, "<%s> has no size; give its width as size=\"…\"", element->name);
-    need_encodable(loader, element, "pad", layout.pad);
-    if (is_fixed && *output->newline && strstr(layout.pad, output->newline))
-        rt_load_fail(loader, line, "pad is the same as the row separator; change one of them");
-    size_t pad_bytes = output->width_in_bytes ? encoded_size(output->encoding, layout.pad) : 1;
-    if (pad_bytes > 0 && layout.size % pad_bytes != 0)
-        rt_load_fail(loader, line, "a pad of %zu bytes cannot fill %zu; change the size or the pad",
-                     pad_bytes, layout.size);
+    RtLayout layout = rt_load_field_layout(loader, element);
     if (output->fields->len == RT_MOST_COLUMNS)
         rt_load_fail(loader, line, "the output has too many fields; the limit is 16,384");
 
     const char *name = rt_get_text(loader, element, "name", NULL);
-    need_encodable(loader, element, "name", output->header ? name : NULL);
+    rt_need_encodable(loader, element, "name", output->header ? name : NULL);
     rt_allow(loader, loader->output, name || rt_input_has_names(first), "<other-fields>",
              "when the first input is CSV with a header");
     const RtColumn *column = name ? rt_build_total(builder, rows, name) : NULL;
@@ -91,6 +62,24 @@ static void load_field(RtBuilder *builder, RtScope *rows, const xmlNode *element
         column = rt_find_column(loader, first, name, RT_FIND_OWN, line);
     rt_check_zero_padding(loader, element, &layout, column ? column->rules.type : RT_TYPE_TEXT);
     add_field(loader, name, column, layout);
+}
+
+/* Those of each kind of record or, with no kinds, of the first alternatives. */
+static void add_copybook_fields(RtLoader *loader, const RtInput *input, RtLayout layout)
+{
+    const GPtrArray *kinds = input->record_types;
+    for (guint i = 0; i < input->copybook->fields->len; i++) {
+        const RtDataField *field = input->copybook->fields->pdata[i];
+        bool is_usual = kinds->len == 0 && rt_item_is_usual(field->item, NULL);
+        for (guint j = 0; j < kinds->len; j++)
+            is_usual |= rt_item_is_usual(field->item, ((const RtRecordType *)kinds->pdata[j])->item);
+        const RtColumn *column =
+            is_usual && field->name
+                ? rt_find_column(loader, input, field->name, RT_FIND_OWN, input->line)
+                : NULL;
+        if (column && rt_first_time(loader, input, column))
+            add_field(loader, column->name, column, layout);
+    }
 }
 
 /* Each name that the job has for a column of the first input, then the file's other columns. */
@@ -108,11 +97,13 @@ static void add_default_fields(RtLoader *loader)
         for (guint j = 0; j < controls->len; j++)
             rt_first_time(loader, first, g_array_index(controls, RtControlTotal, j).column);
     }
+    if (first->copybook)
+        add_copybook_fields(loader, first, layout);
     for (guint i = 0; i < job->columns->len; i++) {
         const RtColumn *column = job->columns->pdata[i];
         if (column->input != first || column->original || column->is_internal || column->is_total)
             continue;
-        if (column->source == RT_SOURCE_FILE_NAME &&
+        if ((column->source == RT_SOURCE_FILE_NAME || column->field) &&
             !g_ptr_array_find(loader->declared, column, NULL))
             continue;
         /* Without a header to go by, two columns of one name are two values. */
@@ -128,22 +119,26 @@ static void add_default_fields(RtLoader *loader)
 void rt_flat_load_fields(RtLoader *loader, const xmlNode *element)
 {
     RtOutput *output = &loader->job->output;
-    need_encodable(loader, element, "newline", output->newline);
-    need_encodable(loader, element, "null-text", output->null_text);
-    need_encodable(loader, element, "decimal", output->decimal);
-    need_encodable(loader, element, "thousands", output->thousands);
+    rt_need_encodable(loader, element, "newline", output->newline);
+    rt_need_encodable(loader, element, "null-text", output->null_text);
+    rt_need_encodable(loader, element, "decimal", output->decimal);
+    rt_need_encodable(loader, element, "thousands", output->thousands);
     if (output->format->has_names) {
-        need_encodable(loader, element, "separator", (char[]){output->separator, 0});
-        need_encodable(loader, element, "quote", (char[]){output->quote, 0});
+        rt_need_encodable(loader, element, "separator", (char[]){output->separator, 0});
+        rt_need_encodable(loader, element, "quote", (char[]){output->quote, 0});
     }
 
-    output->fields = rt_pool_array(loader->pool, sizeof(RtField));
-    rt_only_child(loader, element, "other-fields");
     size_t cell = 0;
     while (!loader->cell_paths->pdata[cell])
         cell++;
     RtBuilder builder = rt_build_document(loader, cell);
     builder.record->element = "output";
+    if (output->lines) {
+        rt_lines_load(&builder, element);
+        return;
+    }
+    output->fields = rt_pool_array(loader->pool, sizeof(RtField));
+    rt_only_child(loader, element, "other-fields");
     RtNode *line = rt_build_element(&builder, builder.document->roots, "row", rt_line(element));
     RtScope *rows = rt_build_scope(&builder, builder.record, line, builder.record->input);
     rows->per_row = true;
