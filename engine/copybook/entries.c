@@ -64,7 +64,8 @@ static bool take(Parser *parser, const char *choices)
 static bool take_number(Parser *parser, size_t *number)
 {
     guint64 value = 0;
-    bool is_there = g_ascii_string_to_unsigned(parser->word->text, 10, 0, G_MAXUINT32, &value, NULL);
+    bool is_there =
+        g_ascii_string_to_unsigned(parser->word->text, 10, 0, G_MAXUINT32, &value, NULL);
     *number = value;
     parser->word += is_there;
     return is_there;
@@ -152,7 +153,8 @@ static bool parse_occurs(Parser *parser)
     if (take(parser, "DEPENDING"))
         return parse_depending(parser);
     item->least = item->most;
-    return !has_range || fail_item(parser, item, "occurs from one count to another; add DEPENDING ON");
+    return !has_range ||
+           fail_item(parser, item, "occurs from one count to another; add DEPENDING ON");
 }
 
 static bool parse_usage(Parser *parser)
@@ -267,9 +269,14 @@ static bool apply_picture(Parser *parser)
 static RtDataItem *add_item(Parser *parser, RtDataItem *parent, unsigned level, unsigned line)
 {
     RtDataItem *item = g_new(RtDataItem, 1);
-    *item = (RtDataItem){parser->items->len, .line = line,     .level = level,
-                         .parent = parent,   .children = g_ptr_array_new(),
-                         .redefined = item,  .least = 1,       .most = 1};
+    *item = (RtDataItem){parser->items->len,
+                         .line = line,
+                         .level = level,
+                         .parent = parent,
+                         .children = g_ptr_array_new(),
+                         .redefined = item,
+                         .least = 1,
+                         .most = 1};
     g_ptr_array_add(parser->items, item);
     g_array_set_size(parser->inherited, parser->items->len);
     if (parent)

@@ -1,4 +1,5 @@
-/* What a copybook describes: a tree of data items, and a field for each place that holds a value. */
+/* What a copybook describes: a tree of data items, and a field for each place that holds a value.
+ */
 #pragma once
 
 #include "copybook/storage.h"
@@ -21,7 +22,7 @@ struct RtDataItem {
     GPtrArray *counter_name;   /* DEPENDING ON: the name, then its qualifiers; or NULL */
     const RtDataItem *counter; /* the item of that name */
     bool holds_counted_table, follows_counted_table;
-    bool varies;               /* it has a counter, or holds an item that does */
+    bool varies; /* it has a counter, or holds an item that does */
 
     /* With every table full. */
     size_t offset; /* of its first occurrence, in the record */

@@ -24,8 +24,8 @@ static bool add_symbol(Symbols *all, char symbol, size_t count)
 {
     switch (symbol) {
     case 'S':
-        all->has_sign = count == 1 && !all->has_sign && all->size + all->leading_ps == 0 &&
-                        !all->has_point;
+        all->has_sign =
+            count == 1 && !all->has_sign && all->size + all->leading_ps == 0 && !all->has_point;
         return all->has_sign;
     case 'V':
         all->has_point = count == 1 && !all->has_point && all->leading_ps == 0;

@@ -9,9 +9,9 @@ enum { INDICATOR = 6, RIGHT_MARGIN = 72, TAB_STOP = 8 };
  * ASCII, or a name that is then refused. */
 static const char *next_line(RtCell *rest, GString *line)
 {
-    const char *at = rest->text, *end = at + rest->size;
-    if (at == end || *at == '\x1A')
+    if (rest->size == 0 || *rest->text == '\x1A')
         return NULL;
+    const char *at = rest->text, *end = at + rest->size;
     if (rest->size >= 3 && memcmp(at, RT_BYTE_ORDER_MARK, 3) == 0)
         at += 3;
     for (g_string_truncate(line, 0); at < end && *at != '\n' && *at != '\r' && *at != '\x1A';) {
@@ -45,7 +45,8 @@ static bool starts_with_level(const char *line)
 {
     size_t spaces = strspn(line, " "), digits = strspn(line + spaces, G_CSET_DIGITS);
     return digits > 0 && digits <= 2 && spaces + digits <= INDICATOR &&
-           line[spaces + digits] == ' ' && g_ascii_isalpha(line[spaces + digits + strspn(line + spaces + digits, " ")]);
+           line[spaces + digits] == ' ' &&
+           g_ascii_isalpha(line[spaces + digits + strspn(line + spaces + digits, " ")]);
 }
 
 bool rt_source_looks_fixed(RtCell source)

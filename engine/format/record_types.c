@@ -88,7 +88,8 @@ static void init_kind(Kind *kind, const RtRecordType *declared, bool after_rows,
     };
     kind->is_shown = shows_a_column(kind);
     bool only_vouches = after_rows && controls->len > 0 && !kind->is_shown;
-    kind->carries = !declared->is_row && (declared->columns->len > 0 || declared->item) && !only_vouches;
+    kind->carries =
+        !declared->is_row && (declared->columns->len > 0 || declared->item) && !only_vouches;
     for (guint i = 0; i < controls->len; i++)
         kind->stated[i] = g_string_new(NULL);
     rt_totals_init(&kind->totals, declared->scope, record_types->rows->reporter);
@@ -389,8 +390,9 @@ static bool take_record(RtRecordTypes *record_types, Kind *kind)
 static bool is_filler(const RtRecordTypes *record_types, const Kind *kind)
 {
     RtCell raw = record_types->rows->origin->raw;
-    return !kind->leads && !kind->kind->is_row && !kind->kind->item && kind->line == record_types->last_line &&
-           raw.size > strlen(kind->kind->tag) && memcmp(raw.text, raw.text + 1, raw.size - 1) == 0;
+    return !kind->leads && !kind->kind->is_row && !kind->kind->item &&
+           kind->line == record_types->last_line && raw.size > strlen(kind->kind->tag) &&
+           memcmp(raw.text, raw.text + 1, raw.size - 1) == 0;
 }
 
 bool rt_record_types_take(RtRecordTypes *record_types, size_t number)

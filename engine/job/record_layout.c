@@ -23,7 +23,6 @@ static RtCopybook *read_copybook(RtLoader *loader, const xmlNode *element)
         return NULL;
     }
     RtCell source = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-    source.text = source.text ? source.text : "";
     add_to_digest(loader, source);
     RtCopybook *copybook = rt_copybook_parse(name, source, loader->error);
     return copybook ? rt_pool_keep(loader->pool, copybook, (GDestroyNotify)rt_copybook_free) : NULL;
@@ -56,7 +55,8 @@ const RtCopybook *rt_load_copybook(RtLoader *loader, const xmlNode *element)
     if (rt_says(element, "newline", "rdw") && copybook->root->size > LONGEST_WITH_LENGTH_WORD)
         rt_load_fail(loader, rt_line(element),
                      "the records are too long for a length word; the limit is 65,531 bytes");
-    bool is_sound = !rt_load_failed(loader) && rt_copybook_add_fields(copybook, each, loader->error);
+    bool is_sound =
+        !rt_load_failed(loader) && rt_copybook_add_fields(copybook, each, loader->error);
     return is_sound ? copybook : NULL;
 }
 

@@ -40,7 +40,8 @@ static void load_item(RtLoader *loader, const RtInput *input, RtRecordType *kind
     }
     const RtDataItem *each = input->copybook->each;
     if (!kind->is_row && rt_item_is_within(each, kind->item))
-        rt_load_fail(loader, line, "each makes rows of the table in %s; add row=\"true\"", kind->tag);
+        rt_load_fail(loader, line, "each makes rows of the table in %s; add row=\"true\"",
+                     kind->tag);
 }
 
 void rt_load_record_type(RtLoader *loader, RtInput *input, const xmlNode *element)

@@ -129,7 +129,8 @@ static void repeat(RtPlace *place, RtNode *node, const RtDirectives *all)
                      rt_load_quote(place->loader, all->from), worded(place, "rt:from"));
         return;
     }
-    if (!rt_build_need_within(place->builder, place->scope, input, worded(place, "rt:from"), place->line))
+    if (!rt_build_need_within(place->builder, place->scope, input, worded(place, "rt:from"),
+                              place->line))
         return;
     place->scope = rt_build_scope(place->builder, place->scope, node, input);
     place->scope->per_row = !all->each[strspn(all->each, " \t\r\n")];
@@ -154,8 +155,9 @@ static bool cut_word(char *text, const char *word)
 static void sort(const RtPlace *place, const char *order)
 {
     RtLoader *loader = place->loader;
-    for (const char *const *item = rt_load_list(loader, worded(place, "rt:order"), order, place->line); *item;
-         item++) {
+    for (const char *const *item =
+             rt_load_list(loader, worded(place, "rt:order"), order, place->line);
+         *item; item++) {
         g_autofree char *name = g_strdup(*item);
         bool descends = !cut_word(name, "asc") && cut_word(name, "desc");
         const RtColumn *column = find_column(place, name, "sorted");
@@ -195,7 +197,8 @@ static const char *wanted_value(const RtPlace *place, const RtColumn *column, co
     rt_load_fail(place->loader, place->line,
                  "column %s is never %s; write %s as a value of its type, such as 1234.50, "
                  "2026-12-24 or true",
-                 rt_load_quote(place->loader, column->name), rt_load_quote(place->loader, text), worded(place, "rt:is"));
+                 rt_load_quote(place->loader, column->name), rt_load_quote(place->loader, text),
+                 worded(place, "rt:is"));
     return NULL;
 }
 

@@ -203,7 +203,9 @@ static void reject_conflict(RtWalk *walk, const Level *level, const RtColumn *co
               "%s differs from %s on line %" PRIu64 ", and one %s can hold only one value; "
               "correct a row, or add the column to %s",
               later, earlier, level->saved.origins[column->input->index].line, holder,
-              scope->is_hidden ? "per" : walk->reporter->job->output.lines ? "an each" : "an rt:each");
+              scope->is_hidden                    ? "per"
+              : walk->reporter->job->output.lines ? "an each"
+                                                  : "an rt:each");
 }
 
 static void check_row(RtWalk *walk, const Level *level, RtRow *row)

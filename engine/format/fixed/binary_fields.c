@@ -167,9 +167,10 @@ static char *fault_at(const RtBinaryFields *fields, const RtStorage *storage, si
     RtCell bytes = bytes_at(fields, offset, storage->size);
     g_autofree char *hex = rt_hex_of(bytes);
     if (bytes.size < storage->size)
-        return g_strdup_printf("the record has %zu bytes, and this field takes %zu from offset %zu; "
-                               "check that the record is whole, and its layout",
-                               fields->record.size, storage->size, offset);
+        return g_strdup_printf(
+            "the record has %zu bytes, and this field takes %zu from offset %zu; "
+            "check that the record is whole, and its layout",
+            fields->record.size, storage->size, offset);
     if (storage->usage == RT_USAGE_TEXT)
         return g_strdup_printf("the bytes %s at offset %zu are not %s; check the encoding, and the "
                                "record's layout",
@@ -241,10 +242,10 @@ const RtDataItem *rt_binary_place(RtBinaryFields *fields, const RtDataItem *item
     for (guint i = 0; i < item->children->len; i++) {
         const RtDataItem *child = item->children->pdata[i];
         const RtItemPlace *own = &fields->places[child->index];
-        const RtDataItem *bad_below =
-            rt_binary_place(fields, child,
-                            child->redefined == child ? offset + place->size
-                                                      : fields->places[child->redefined->index].offset);
+        const RtDataItem *bad_below = rt_binary_place(
+            fields, child,
+            child->redefined == child ? offset + place->size
+                                      : fields->places[child->redefined->index].offset);
         bad = bad ? bad : bad_below;
         place->size = MAX(place->size, own->offset + own->size * own->count - offset);
     }

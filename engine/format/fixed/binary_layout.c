@@ -12,8 +12,9 @@ GString *rt_binary_encode(const RtInput *input, const char *text)
 
 static void add_field(GArray *fields, RtByteField field)
 {
-    size_t size = field.storage->usage == RT_USAGE_TEXT ? RT_MOST_UTF8_FOR_A_BYTE * field.storage->size
-                                                        : RT_LONGEST_STORED_NUMBER;
+    size_t size = field.storage->usage == RT_USAGE_TEXT
+                      ? RT_MOST_UTF8_FOR_A_BYTE * field.storage->size
+                      : RT_LONGEST_STORED_NUMBER;
     field.room = g_malloc0(size + RT_SLACK);
     g_array_append_val(fields, field);
 }
@@ -53,8 +54,8 @@ static void add_copybook_field(RtByteKind *kind, const RtColumn *column)
                                           .offset = field->offset, moves, is_absent});
 }
 
-/* Where the item ends if each last place in it holds its shortest or longest alternative, apart from
- * those that `kind` rules out. */
+/* Where the item ends if each last place in it holds its shortest or longest alternative, apart
+ * from those that `kind` rules out. */
 static size_t end_of(const RtDataItem *item, const RtDataItem *kind, bool longest)
 {
     const GPtrArray *children = item->children;
@@ -83,7 +84,8 @@ static void add_copybook_fields(const RtInput *input, RtByteKind *kind, GHashTab
     kind->size = kind->record ? kind->record->size : copybook->root->size;
     kind->shortest = kind->record ? end_of(kind->record, item, false) : 1;
     kind->longest = kind->record ? end_of(kind->record, item, true) : kind->size;
-    if (copybook->each && (!item || kind->type->is_row) && !rt_item_is_displaced(copybook->each, item))
+    if (copybook->each && (!item || kind->type->is_row) &&
+        !rt_item_is_displaced(copybook->each, item))
         kind->each = copybook->each;
     if (kind->each && rt_record_of(kind->each)->varies && !kind->record)
         g_ptr_array_add(kind->varying, (void *)rt_record_of(kind->each));

@@ -124,7 +124,8 @@ static bool take_row(Reader *self, const RtByteKind *kind, Fault fault)
     for (guint i = 0; i < kind->fields->len; i++) {
         const RtByteField *field = &g_array_index(kind->fields, RtByteField, i);
         RtCell *cell = &rows->row.cells[field->column->index];
-        if (G_UNLIKELY(fault.reason) && (field->field ? field->field->item->index : 0) >= fault.from) {
+        if (G_UNLIKELY(fault.reason) &&
+            (field->field ? field->field->item->index : 0) >= fault.from) {
             *cell = RT_UNKNOWN;
         } else if (G_LIKELY(rt_binary_read(&self->fields, field, cell))) {
             *cell = rt_rows_value(rows, *cell);
@@ -150,7 +151,8 @@ static bool take_row(Reader *self, const RtByteKind *kind, Fault fault)
 static bool is_blank_from(const Reader *self, size_t offset)
 {
     RtCell record = self->fields.record;
-    while (offset < record.size && (!record.text[offset] || record.text[offset] == self->fields.space))
+    while (offset < record.size &&
+           (!record.text[offset] || record.text[offset] == self->fields.space))
         offset++;
     return offset >= record.size;
 }

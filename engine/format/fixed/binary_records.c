@@ -140,10 +140,11 @@ bool rt_binary_records_flush(RtBinaryRecords *records)
     /* The last line may lack its end. */
     bool is_whole = line_ends == rest.size || is_text(records) ||
                     (records->separator->len > 0 && length_of(records->layout, rest) == rest.size);
-    bool is_record = line_ends < rest.size || (rest.size > 0 && length_of(records->layout, rest) == rest.size);
+    bool is_record =
+        line_ends < rest.size || (rest.size > 0 && length_of(records->layout, rest) == rest.size);
     records->searched = 0;
-    bool goes_on = !is_record ||
-                   records->take(records->data, rest, is_whole ? RT_RECORD_WHOLE : RT_RECORD_CUT_SHORT);
+    bool goes_on = !is_record || records->take(records->data, rest,
+                                               is_whole ? RT_RECORD_WHOLE : RT_RECORD_CUT_SHORT);
     g_string_truncate(records->held, 0);
     return goes_on;
 }

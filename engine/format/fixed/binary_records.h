@@ -17,7 +17,8 @@ typedef bool (*RtRecordTaker)(void *data, RtCell record, RtRecordState state);
 
 typedef struct RtBinaryRecords RtBinaryRecords;
 
-RtBinaryRecords *rt_binary_records_new(const RtBinaryLayout *layout, RtRecordTaker take, void *data);
+RtBinaryRecords *rt_binary_records_new(const RtBinaryLayout *layout, RtRecordTaker take,
+                                       void *data);
 void rt_binary_records_free(RtBinaryRecords *records);
 
 bool rt_binary_records_feed(RtBinaryRecords *records, const char *bytes, size_t size);

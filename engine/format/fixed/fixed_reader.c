@@ -61,7 +61,8 @@ static char *split(FixedReader *self, const RtFixedShape *shape, RtCell line, co
         if (span.width < width && memchr(line.text, '\t', line.size))
             return g_strdup("the row is short and holds a tab, which may stand for several "
                             "spaces; put the spaces back");
-        field = rt_fixed_unpadded(&column->layout, field, self->numbers->str + (rest.text - line.text));
+        field =
+            rt_fixed_unpadded(&column->layout, field, self->numbers->str + (rest.text - line.text));
         self->fields[i] = input->trim ? rt_trim_spaces(field) : field;
         rest = (RtCell){rest.text + span.size, rest.size - span.size};
     }

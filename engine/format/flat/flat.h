@@ -1,4 +1,5 @@
-/* Output that is made of lines of fields. CSV and fixed width share it, and differ in `has_sizes`. */
+/* Output that is made of lines of fields. CSV and fixed width share it, and differ in `has_sizes`.
+ */
 #pragma once
 
 #include "plan/builder.h"
@@ -17,7 +18,8 @@ RtRenderer *rt_lines_renderer_new(RtReporter *reporter, const RtDocumentPlan *do
                                   bool is_probe);
 
 /* For an RtFormat. */
-#define RT_FLAT_ATTRIBUTES "header decimal thousands append flush-rows <field> <other-fields> <line> <repeat>"
+#define RT_FLAT_ATTRIBUTES                                                                         \
+    "header decimal thousands append flush-rows <field> <other-fields> <line> <repeat>"
 #define RT_FLAT_OUTPUT                                                                             \
     .load_style = rt_flat_load_style, .load_output = rt_flat_load_fields,                          \
     .check_new = rt_flat_check_new, .writer_new = rt_flat_writer_new

@@ -71,8 +71,8 @@ static bool check_row(RtCheck *check, RtRow *row)
     for (guint i = 0; i < fields->len; i++) {
         const RtField *field = &g_array_index(fields, RtField, i);
         char *fault = NULL;
-        if (field->column &&
-            (fault = rt_flat_check(flat, &field->layout, rt_flat_value(flat, field, row), row->clean)))
+        if (field->column && (fault = rt_flat_check(flat, &field->layout,
+                                                    rt_flat_value(flat, field, row), row->clean)))
             return reject(self, row, rt_cell_of(field->column->name), fault);
         for (size_t other = 0; !field->column && other < row->others.count; other++)
             if ((fault = rt_flat_check(flat, &field->layout, row->others.cells[other], row->clean)))
@@ -123,7 +123,8 @@ RtCheck *rt_flat_check_new(RtReporter *reporter)
 {
     const RtOutput *output = &reporter->job->output;
     FlatCheck *self = g_new(FlatCheck, 1);
-    *self = (FlatCheck){.check = {output->lines ? check_lines : check_row, check_free}, .reporter = reporter};
+    *self = (FlatCheck){.check = {output->lines ? check_lines : check_row, check_free},
+                        .reporter = reporter};
     rt_flat_init(&self->flat, reporter->job);
     for (guint i = 0; output->fields && i < output->fields->len; i++)
         if (!g_array_index(output->fields, RtField, i).column)

@@ -84,7 +84,8 @@ RtLayout rt_flat_heading(const RtField *field);
 char *rt_flat_find_fault(RtFlat *flat, const RtLayout *layout, RtCell value);
 
 /* The same, and quick for most values. */
-static inline char *rt_flat_check(RtFlat *flat, const RtLayout *layout, RtCell value, bool has_slack)
+static inline char *rt_flat_check(RtFlat *flat, const RtLayout *layout, RtCell value,
+                                  bool has_slack)
 {
     bool fits = value.size <= layout->size || layout->too_long != RT_TOO_LONG_ERROR ||
                 flat->output->format->has_names;
@@ -95,7 +96,8 @@ static inline char *rt_flat_check(RtFlat *flat, const RtLayout *layout, RtCell v
                : rt_flat_find_fault(flat, layout, value);
 }
 
-/* With "||" between rows, one field may end in "|" and the next begin with it. `row` has its end. */
+/* With "||" between rows, one field may end in "|" and the next begin with it. `row` has its end.
+ */
 static inline bool rt_flat_spells_newline(const RtFlat *flat, RtCell row)
 {
     const char *newline = flat->output->newline;

@@ -72,7 +72,8 @@ static void add_copybook_fields(RtLoader *loader, const RtInput *input, RtLayout
         const RtDataField *field = input->copybook->fields->pdata[i];
         bool is_usual = kinds->len == 0 && rt_item_is_usual(field->item, NULL);
         for (guint j = 0; j < kinds->len; j++)
-            is_usual |= rt_item_is_usual(field->item, ((const RtRecordType *)kinds->pdata[j])->item);
+            is_usual |=
+                rt_item_is_usual(field->item, ((const RtRecordType *)kinds->pdata[j])->item);
         const RtColumn *column =
             is_usual && field->name
                 ? rt_find_column(loader, input, field->name, RT_FIND_OWN, input->line)

@@ -85,5 +85,6 @@ static RtRenderer *renderer_new(RtReporter *reporter, G_GNUC_UNUSED const RtDocu
 
 RtWriter *rt_flat_writer_new(RtReporter *reporter, bool is_probe)
 {
-    return rt_walk_writer_new(reporter, reporter->job->output.lines ? rt_lines_renderer_new : renderer_new, is_probe);
+    return rt_walk_writer_new(
+        reporter, reporter->job->output.lines ? rt_lines_renderer_new : renderer_new, is_probe);
 }

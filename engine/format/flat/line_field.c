@@ -56,9 +56,10 @@ static char *describe_misfit(const RtLineField *field, RtCell value, RtFit fit)
                                "type and its marks",
                                shown);
     if (fit == RT_TOO_PRECISE)
-        return g_strdup_printf("%s has more decimals than its field, which keeps %d; correct it, or "
-                               "give the column scale and round",
-                               shown, field->storage.scale);
+        return g_strdup_printf(
+            "%s has more decimals than its field, which keeps %d; correct it, or "
+            "give the column scale and round",
+            shown, field->storage.scale);
     if (fit == RT_NO_SIGN)
         return g_strdup_printf("%s is negative, and its field has no sign; correct it, or put an S "
                                "in the picture",
@@ -154,7 +155,8 @@ static char *find_count_fault(const RtLineField *field, const RtCell *cells, boo
     }
     if (*is_there || !field->column || cells[field->column->index].size == 0)
         return NULL;
-    return g_strdup("this value is past the count of its table, and would be lost; raise the count");
+    return g_strdup(
+        "this value is past the count of its table, and would be lost; raise the count");
 }
 
 /* Fields */

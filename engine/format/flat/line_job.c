@@ -163,7 +163,8 @@ static bool is_one_number(const GArray *pieces)
         return false;
     const RtPiece *piece = &g_array_index(pieces, RtPiece, 0);
     return piece->column ? rt_type_is_number(piece->column->rules.type)
-                         : rt_piece_counts_lines(piece->kind) || piece->kind == RT_PIECE_POSITION || piece->kind == RT_PIECE_SEQUENCE;
+                         : rt_piece_counts_lines(piece->kind) || piece->kind == RT_PIECE_POSITION ||
+                               piece->kind == RT_PIECE_SEQUENCE;
 }
 
 static void load_field(Line *self, const xmlNode *element)
@@ -210,9 +211,10 @@ static GArray *occurrences_of(Line *self, const RtDataField *field, GHashTable *
         RtOccurrence occurrence = {g_hash_table_lookup(counters, table->counter), table,
                                    field->subscripts[i].index};
         if (table->counter && !occurrence.counter)
-            rt_load_fail(self->loader, self->place.line,
-                         "the count %s is in an alternative that is not written; make that the first",
-                         table->counter->name);
+            rt_load_fail(
+                self->loader, self->place.line,
+                "the count %s is in an alternative that is not written; make that the first",
+                table->counter->name);
         if (!occurrence.counter)
             continue;
         if (!occurrences)
@@ -248,11 +250,11 @@ static void load_copybook_fields(Line *self, const RtDataItem *kind)
         g_hash_table_insert(counters, (void *)source->item,
                             (void *)g_array_index(pieces, RtPiece, 0).column);
         bool is_zoned = storage->usage == RT_USAGE_ZONED;
-        add_field(self, (RtLineField){source->name, .pieces = pieces, .layout = layout,
-                                      .storage = *storage,
-                                      .drops_point = storage->usage != RT_USAGE_TEXT,
-                                      .overpunches = is_zoned && storage->is_signed,
-                                      .occurrences = occurrences});
+        add_field(self,
+                  (RtLineField){source->name, .pieces = pieces, .layout = layout,
+                                .storage = *storage, .drops_point = storage->usage != RT_USAGE_TEXT,
+                                .overpunches = is_zoned && storage->is_signed,
+                                .occurrences = occurrences});
     }
     if (!rt_load_failed(self->loader))
         add_padding(self, (RtLayout){end - self->line->width, .pad = " "}, occurrences);
@@ -278,8 +280,8 @@ static void load_fields(Line *self, const xmlNode *element)
             load_field(self, field);
 }
 
-RtFlatLine *rt_load_line(RtLineLoader *lines, const RtPlace *place, RtNode *node, GArray *conditions,
-                         const xmlNode *element)
+RtFlatLine *rt_load_line(RtLineLoader *lines, const RtPlace *place, RtNode *node,
+                         GArray *conditions, const xmlNode *element)
 {
     Line self;
     start_line(&self, lines);

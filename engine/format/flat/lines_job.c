@@ -27,7 +27,8 @@ void rt_lines_load_style(RtLoader *loader)
     RtOutput *output = &loader->job->output;
     bool has_elements = has_line_elements(element);
     bool has_lines = has_elements || rt_peek(element, "copybook");
-    rt_allow(loader, element, !has_lines, "flush-rows <other-fields>", "without lines or a copybook");
+    rt_allow(loader, element, !has_lines, "flush-rows <other-fields>",
+             "without lines or a copybook");
     rt_allow(loader, element, !has_lines || !rt_says(element, "header", "true"), "header",
              "without lines or a copybook");
     rt_allow(loader, element, !has_elements, "<field>", "inside a <line> here");

@@ -48,8 +48,9 @@ typedef struct {
 /* The steps that follow a condition which does not hold are passed over. */
 static inline size_t steps_skipped(const RtLineStep *step, const RtCell *cells)
 {
-    return rt_condition_holds(step->condition, cells[step->condition->column->index]) ? 0
-                                                                                      : step->length;
+    return rt_condition_holds(step->condition, cells[step->condition->column->index])
+               ? 0
+               : step->length;
 }
 
 /* Once the instance has had all its rows. */
@@ -87,8 +88,8 @@ static void put_line(Renderer *renderer, const RtFlatLine *line, RtLineValues *v
     values->target = renderer->base.target;
     g_autofree char *fault = rt_line_put(&renderer->flat, line, values, out, &name);
     if (G_UNLIKELY(fault) && !renderer->is_probe && !rt_documents_are_short(reporter))
-        rt_stop_at(reporter, origin->file ? origin : &(RtOrigin){.file = reporter->input_name}, name,
-                   "%s", fault);
+        rt_stop_at(reporter, origin->file ? origin : &(RtOrigin){.file = reporter->input_name},
+                   name, "%s", fault);
 }
 
 static void put_constant_line(Renderer *renderer, const RtFlatLine *line, RtOutputBuffer *out)
@@ -184,8 +185,8 @@ static void write_deferred(Renderer *renderer, RtOutputBuffer *out, uint64_t lin
 {
     const RtJob *job = renderer->reporter->job;
     g_autoptr(GString) bytes = g_string_new(NULL);
-    Replay replay = {{.write = replay_lines}, renderer, out, bytes,
-                     .blocks = blocks_for(renderer, lines)};
+    Replay replay = {
+        {.write = replay_lines}, renderer, out, bytes, .blocks = blocks_for(renderer, lines)};
     rt_buffer_drain_all(out);
     rt_buffer_rewind(out, renderer->deferred->filter);
     rt_unpacked_init(&replay.unpacked, job->columns->len, job->inputs->len);
