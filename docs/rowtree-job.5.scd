@@ -745,8 +745,9 @@ A fixed-width field has:
 
 *<output>* has:
 
-*newline* = lf | crlf | cr | nel | none | text:_SEPARATOR_
-	What ends a row. In fixed width, a value that holds it makes the row bad.
+*newline* = lf | crlf | cr | nel | none | rdw | text:_SEPARATOR_
+	What ends a row. In fixed width, a value that holds it makes the row bad. For rdw,
+	see PACKED AND BINARY RECORDS.
 
 *header*
 	Whether the names come first: true for CSV, false for fixed width.
@@ -769,6 +770,141 @@ A fixed-width field has:
 *flush-rows*
 	On standard output, pass the rows on after this many.
 
+## Headers, groups and trailers
+
+```
+<output format="fixed" length="30" block="10" block-fill="9">
+  <line><field size="8" value="1PAYROLL"/></line>
+  <repeat each="COMPANY">
+    <line><field size="1" value="5"/><field size="16" name="COMPANY"/></line>
+    <line each="">
+      <field size="1" value="6"/>
+      <field size="10" name="AMOUNT" implied-scale="2" pad="0" align="right"/>
+    </line>
+    <line><field size="7" value="8{count()}"/></line>
+  </repeat>
+  <line><field size="7" value="9{blocks()}"/></line>
+</output>
+```
+
+In fixed-width or CSV output, *<line>* is one line of fields, and *<repeat>* holds
+lines and other repeats. They are a template in another spelling, and see rows and
+totals in the same way. Both take *each*, *from*, *order*, *if*, *unless* and *is*,
+which mean what their rt: namesakes do. *group* is then anywhere by default, and
+there is no line of names. No line or field is left out for want of a value.
+
+Any *<field>*, in a line or not, can have these:
+
+*value*
+	Text with placeholders, in place of *name*. With neither, it is all padding.
+
+*implied-scale*, *sign* = overpunch
+	The field is one number, written without its point: with 2, 123.4 is 12340. An
+	overpunched last digit is {, A to I, or for a minus }, J to R.
+
+A number that does not fit, or has more decimals, is never cut. Its row is bad or,
+for a total or a count, the run fails. Three more placeholders count lines:
+
+{line()}
+	The line's number in the file.
+
+{lines()}
+	The lines of the nearest *<repeat>*'s instance, or of the file, with those still to
+	come.
+
+{blocks()}
+	The file's blocks.
+
+Fixed-width *<output>* has:
+
+*length*
+	Fills each line with spaces. A line whose fields are longer is an error of the job.
+
+*block*, *block-fill*
+	Adds lines of that character, a space by default, until the number of lines is a
+	multiple of *block*. They are not counted by {lines()}.
+
+# PACKED AND BINARY RECORDS
+
+```
+<input format="fixed" encoding="IBM037" newline="none">
+  <column name="ITEM" size="6"/>
+  <column name="BALANCE" size="4" usage="packed" implied-scale="2"/>
+</input>
+```
+
+*usage* = packed | binary
+	On a fixed-width column or field: a signed number of *size* bytes, packed as
+	COMP-3 in up to 19, or big-endian in up to 8. The column is decimal.
+
+With *usage*, a copybook or *newline*="rdw", sizes count bytes. A record is cut into
+fields first, and only its text is decoded. The encoding must write a digit as one
+byte. *header* and the attributes that skip lines do not apply.
+
+With *newline*="none", each record has its greatest length. With rdw, four bytes
+stand before each, as on z/OS: a length that includes themselves, and two zeros.
+Such a record may be as short as its own kind. Otherwise records are lines, which
+may lack their trailing spaces only if no field is packed or binary.
+
+A zoned or packed number that is all spaces or all low-values is NULL, and NULL is
+written as spaces. A binary field cannot be NULL, so such a row is bad. Signs are
+written C and D, or F where there is none; A, B and E are read too.
+
+A bad digit or sign makes the row bad. The message gives the record's number, the
+offset from 0 and the bytes in hex; among the rejects, a record with packed or binary
+fields is in hex too. A record that is cut short, or a length word that does not fit
+its record, fails the run, since it could hide rows.
+
+## Copybooks
+
+```
+<input format="fixed" copybook="LEDGER.cpy" encoding="IBM037" newline="rdw">
+  <column name="PAID-ON" type="date" date-format="%Y%m%d"/>
+  <record item="CUSTOMER-PART" when="[REC-TYPE] = '1'"/>
+  <record item="PAYMENT-PART" when="[REC-TYPE] = '2'" row="true"/>
+</input>
+```
+
+*copybook* names a COBOL record layout, whose fields are the columns. Declare a
+column only to give it options. Only the fields that the job uses are read, and
+*rowtree check* shows the offset of each. In SQL, a name with a hyphen needs brackets.
+
+Text loses its trailing spaces and low-values. A number is a decimal with its
+picture's scale; declared as text or a date, it keeps its leading zeros. An item
+that occurs is _NAME_-1, _NAME_-2 and so on, and NULL beyond its count. A field after
+a DEPENDING ON table moves with the count, and a count out of range makes the record
+bad. A name that stands twice is _GROUP_._NAME_, by the nearest group that tells them
+apart, or else _NAME_ and _NAME_.2. An input of the group's name wins.
+
+*each*
+	On *<input>*, makes a row of each occurrence of this item, and of any table
+	around it. Its fields have their bare names, beside the record's others. A
+	table with no occurrence makes one row of NULLs.
+
+*item*, *when*
+	On *<record>*, in place of a tag: a level 01 or an alternative of a REDEFINES, and a
+	condition on the copybook's fields. The first that holds decides, and a record that
+	fits none is bad. Fields outside the kinds are read from every record. See Kinds
+	of record. To take one kind alone, *where* will do as well.
+
+On *<output>*, *copybook* writes each field from the column or total of its name,
+and a FILLER as spaces. Where there are alternatives it writes the first, unless a
+*<line>* with no fields names another as its *item*. A value beyond its table's
+count makes the row bad. Likewise, CSV output with no fields has a copybook's first
+alternatives, or those that are kinds.
+
+The source may be in fixed or free format. These are laid out as IBM does:
+
+- PIC with X, A, 9, S, V and P, up to 38 digits. An edited picture is text.
+- DISPLAY with any SIGN clause, and JUSTIFIED.
+- COMP-3; and COMP, COMP-4, COMP-5 and BINARY, big-endian in 2, 4 or 8 bytes. Only
+  COMP-5 is written beyond its picture's digits.
+- Groups, FILLER, REDEFINES, OCCURS and DEPENDING ON.
+
+VALUE, keys, indexes and levels 66 and 88 are passed over. Anything else, such as
+SYNC, COMP-1 or COPY, is refused with its line. A record has at most 16 MiB, and a
+copybook 65,536 fields.
+
 # OTHER INPUT FORMATS
 
 ## Fixed-width input
@@ -780,7 +916,8 @@ To pass over a filler, give it a column that the output does not use.
 *width*, *newline*, *null-text* and *trim* are as above, and *header*="true"
 skips the first line and its repeats. A line may lack its trailing spaces,
 unless it holds a tab. Blank lines, a lone Ctrl-Z and a form feed that starts a
-line are skipped.
+line are skipped. *block-fill* passes over lines of that one character at the end
+of the file.
 
 ## Kinds of record
 
@@ -801,7 +938,7 @@ alone, sum a column with sql="PRICE IS NOT NULL".
 A column with *equals*, which is {count()}, {sum(_COLUMN_)} or a {_TOTAL_} with no
 *per* and no look-up, is a control total over the details. If it is missing or wrong, the run fails. So it does at
 filler, such as a line of 9s right after a trailer with the tag 9, unless the
-job has no use for that trailer's values.
+job has *block-fill*, or no use for that trailer's values.
 
 ## XML input
 

@@ -199,6 +199,9 @@ For an XML sample, it prints a job that writes CSV, with a column for each path.
 *--root* _NAME_
 	With *--schema*: the root element, if the schema allows several.
 
+*--copybook* _FILE.cpy_
+	The sample has records of this COBOL layout. Make a template of the same shape.
+
 *--encoding* _NAME_
 	The sample's encoding, if it is not UTF-8, UTF-16 or windows-1252.
 

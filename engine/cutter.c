@@ -8,7 +8,7 @@
 enum { STRIDE = 256 };
 
 typedef struct {
-    RtDecoder *decoder;
+    RtDecoder *decoder; /* NULL where records are cut as bytes */
     RtRowFinder *rows;
     bool row_ended;
 } Finder;
@@ -30,7 +30,10 @@ static bool take_text(void *data, const char *text, size_t size)
 static bool find_end(Finder *finder, const char *bytes, size_t size)
 {
     finder->row_ended = false;
-    rt_decoder_feed(finder->decoder, bytes, size);
+    if (finder->decoder)
+        rt_decoder_feed(finder->decoder, bytes, size);
+    else
+        take_text(finder, bytes, size);
     return finder->row_ended;
 }
 
@@ -49,8 +52,10 @@ static void start_finder(Finder *finder, const RtInput *input, RtCell head)
 {
     if (!input->format->row_finder_new)
         return;
-    finder->decoder = rt_decoder_new(input->encoding, take_text, finder);
-    find_end(finder, head.text, mark_size(input, head));
+    if (!input->cuts_bytes) {
+        finder->decoder = rt_decoder_new(input->encoding, take_text, finder);
+        find_end(finder, head.text, mark_size(input, head));
+    }
     finder->rows = input->format->row_finder_new(input, head);
 }
 
@@ -66,7 +71,7 @@ RtCutter *rt_cutter_new(RtJob *job, size_t input, const void *head, size_t head_
 
 size_t rt_cutter_feed(RtCutter *cutter, const void *bytes, size_t size)
 {
-    if (!cutter->coarse.decoder)
+    if (!cutter->coarse.rows)
         return 0;
     const char *start = bytes;
     size_t from = 0;

@@ -10,7 +10,8 @@ typedef struct {
     /* At most one of these. With neither, the job is a flat one of paths. */
     const char *like;
     const char *schema;
-    const char *root; /* in the schema; NULL if it has one likely root */
+    const char *root;     /* in the schema; NULL if it has one likely root */
+    const char *copybook; /* the sample's layout, in place of all three; or NULL */
 } RtDraftRequest;
 
 /* The job's text. Free it. */

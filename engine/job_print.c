@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "job/path.h"
 #include "job/placeholder.h"
+#include "job/record_layout.h"
 #include "plan/plan.h"
 
 /* Notes line up after the widest label, unless that is wider than this. */
@@ -92,7 +93,8 @@ static void append_piece(GString *out, const RtPiece *piece, const RtScope *scop
     static const char *const words[] = {
         [RT_PIECE_ID] = "{id()}",       [RT_PIECE_SEQUENCE] = "{sequence()}",
         [RT_PIECE_INPUT] = "{input()}", [RT_PIECE_POSITION] = "{position()}",
-        [RT_PIECE_INPUT_STEM] = "%f",
+        [RT_PIECE_INPUT_STEM] = "%f",   [RT_PIECE_LINE] = "{line()}",
+        [RT_PIECE_LINES] = "{lines()}", [RT_PIECE_BLOCKS] = "{blocks()}",
     };
     if (piece->kind == RT_PIECE_TEXT) {
         g_string_append(out, piece->text);
@@ -155,7 +157,9 @@ static void note_source(Printer *printer, const RtColumn *column)
         if (column->key)
             add_note(printer, "a row for each");
     }
-    if (column->layout.size > 0)
+    if (column->source == RT_SOURCE_READ && column->input->cuts_bytes)
+        rt_append_byte_place(add_note(printer, ""), column);
+    else if (column->layout.size > 0)
         g_string_append_printf(add_note(printer, ""), "%zu wide", column->layout.size);
     if (column->sql)
         g_string_append(add_note(printer, "computed: "), column->sql->expression->text);

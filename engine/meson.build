@@ -29,6 +29,7 @@ engine_sources = files(
 subdir('base')
 subdir('value')
 subdir('expr')
+subdir('copybook')
 subdir('job')
 subdir('plan')
 subdir('run')

@@ -23,6 +23,8 @@ static const char *find_obstacle(const RtJob *job, const RtInput *input)
         return "with <record>, a row depends on the lines above it";
     if (rt_input_has_line_rules(input) || input->fills_down)
         return "with skip-first, skip-last, skip-lines, stop-at or fill, a file is read in order";
+    if (input->cuts_bytes || input->block_fill)
+        return "with a copybook, usage, length words or block-fill, a file is read in order";
     if (input->newline && !g_str_has_suffix(input->newline, "\n"))
         return "its rows do not end in a line feed";
     if (!is_cut_at_line_feeds(input->encoding))

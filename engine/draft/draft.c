@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/xml.h"
+#include "draft/from_copybook.h"
 #include "draft/from_xml.h"
 #include "draft/outline.h"
 #include "draft/paths.h"
@@ -48,13 +49,24 @@ static bool draft_template(const RtDraftRequest *request, const RtSample *sample
     return true;
 }
 
+static bool draft_from_sample(const RtDraftRequest *request, xmlNode *input, xmlNode *output,
+                              RtNotes *notes, GError **error)
+{
+    g_autoptr(RtSample) sample = rt_sample_read(request->sample, request->encoding, notes, error);
+    if (!sample)
+        return false;
+    rt_sample_describe(sample, input);
+    if (sample->document)
+        return draft_xml_input(request, sample, input, output, notes, error);
+    if (request->like || request->schema)
+        return draft_template(request, sample, input, output, notes, error);
+    rt_draft_paths(sample, input, output, notes);
+    return true;
+}
+
 char *rt_draft_job(const RtDraftRequest *request, GError **error)
 {
     g_auto(RtNotes) notes = {0};
-    g_autoptr(RtSample) sample = rt_sample_read(request->sample, request->encoding, &notes, error);
-    if (!sample)
-        return NULL;
-
     rt_xml_init();
     g_autoptr(xmlDoc) document = xmlNewDoc(BAD_CAST "1.0");
     xmlNode *job = xmlNewDocNode(document, NULL, BAD_CAST "job", NULL);
@@ -62,11 +74,9 @@ char *rt_draft_job(const RtDraftRequest *request, GError **error)
     xmlNewProp(job, BAD_CAST "version", BAD_CAST "1");
     xmlNode *input = xmlNewChild(job, NULL, BAD_CAST "input", NULL);
     xmlNode *output = xmlNewChild(job, NULL, BAD_CAST "output", NULL);
-    rt_sample_describe(sample, input);
-    if (!sample->document && !request->like && !request->schema)
-        rt_draft_paths(sample, input, output, &notes);
-    else if (!(sample->document ? draft_xml_input : draft_template)(request, sample, input, output,
-                                                                    &notes, error))
+    if (request->copybook ? !rt_draft_copybook(request->copybook, request->sample,
+                                               request->encoding, input, output, &notes, error)
+                          : !draft_from_sample(request, input, output, &notes, error))
         return NULL;
     rt_notes_insert(&notes, input);
 

@@ -1,6 +1,7 @@
 engine_sources += files(
   'draft.c',
   'forms.c',
+  'from_copybook.c',
   'from_example.c',
   'from_schema.c',
   'from_xml.c',

@@ -45,18 +45,34 @@ static bool encode(Encoder *encoder, const char *text, size_t size, GError **err
            rt_fail_errno(error, "cannot write %s", charset);
 }
 
+static bool encode_around_raw_bytes(Encoder *encoder, const char *text, size_t size, GError **error)
+{
+    const char *end = text + size;
+    for (const char *at = text;
+         encoder->output->has_raw_bytes && (at = memchr(at, 0xED, (size_t)(end - at)));
+         at += RT_RAW_BYTE_SIZE) {
+        if ((guchar)at[1] < 0xB0)
+            continue;
+        if (at > text && !encode(encoder, text, (size_t)(at - text), error))
+            return false;
+        g_string_append_c(encoder->encoded, (char)((at[1] & 3) << 6 | (at[2] & 0x3F)));
+        text = at + RT_RAW_BYTE_SIZE;
+    }
+    return encode(encoder, text, (size_t)(end - text), error);
+}
+
 static bool encode_fields(Encoder *encoder, const char *text, size_t size, GError **error)
 {
     const char *end = text + size;
     const char *unshift = NULL;
     while ((unshift = memchr(text, RT_UNSHIFT_BYTE, (size_t)(end - text)))) {
-        if (!encode(encoder, text, (size_t)(unshift - text), error))
+        if (!encode_around_raw_bytes(encoder, text, (size_t)(unshift - text), error))
             return false;
         rt_iconv_append(encoder->converter, NULL, 0, encoder->encoded);
         rt_iconv_skip_mark(encoder->converter);
         text = unshift + 1;
     }
-    return encode(encoder, text, (size_t)(end - text), error);
+    return encode_around_raw_bytes(encoder, text, (size_t)(end - text), error);
 }
 
 static bool pass_on(Encoder *encoder, GError **error)

@@ -65,11 +65,11 @@ const char *rt_get_charset(RtLoader *loader, const xmlNode *element)
 
 const char *rt_get_newline(RtLoader *loader, const xmlNode *element, const char *fallback)
 {
-    static const char *const characters[] = {"\n", "\r\n", "\r", "\xC2\x85", ""};
+    static const char *const characters[] = {"\n", "\r\n", "\r", "\xC2\x85", "", ""};
     const char *value = rt_get_text(loader, element, "newline", NULL);
     if (!value)
         return fallback;
-    int choice = rt_get_choice(element, "newline", "lf crlf cr nel none", -1);
+    int choice = rt_get_choice(element, "newline", "lf crlf cr nel none rdw", -1);
     return choice < 0 ? value + strlen("text:") : characters[choice];
 }
 

@@ -1,6 +1,7 @@
 /* <input><column>. */
 #include "job/column_names.h"
 #include "job/reading.h"
+#include "job/record_layout.h"
 #include "job/sql.h"
 
 static const char *normal_form(RtLoader *loader, const xmlNode *element, const char *attribute)
@@ -147,7 +148,7 @@ static void load_layout(RtLoader *loader, const xmlNode *element, RtColumn *colu
     bool is_fixed = column->input->format->has_sizes && column->source == RT_SOURCE_READ;
     rt_allow(loader, element, is_fixed, "size pad align",
              "to a column that is read from format=\"fixed\"");
-    if (!is_fixed)
+    if (!is_fixed || column->field)
         return;
     const xmlNode *input = element->parent;
     if (rt_is_element(input, "record"))
@@ -202,7 +203,7 @@ RtColumn *rt_load_column(RtLoader *loader, RtInput *input, const xmlNode *elemen
 
     column->constant = rt_get_text(loader, element, "value", NULL);
     rt_allow(loader, element, !column->constant, "sql", "to a column with no value");
-    rt_load_rules(loader, element, RT_TYPE_TEXT, &column->rules);
+    rt_load_rules(loader, element, rt_load_field_type(loader, element, column), &column->rules);
     if (column->source == RT_SOURCE_SQL)
         column->sql = rt_load_sql(loader, "sql", rt_peek(element, "sql"), false, column->line);
     if (column->sql)
@@ -210,6 +211,7 @@ RtColumn *rt_load_column(RtLoader *loader, RtInput *input, const xmlNode *elemen
     load_place(loader, element, column, rt_load_cell_source(loader, input, column, element),
                namespaces);
     load_layout(loader, element, column);
+    rt_load_storage(loader, element, column);
     check_own_value(loader, column);
     if (column->rules.write_format)
         rt_add_formatted_column(loader, column);

@@ -1,5 +1,7 @@
 #include "job/column_names.h"
 
+#include "job/record_layout.h"
+
 /* One table serves every question: a key says what is asked, of which input, about which name. */
 typedef struct RtColumnNames {
     GHashTable *columns;
@@ -191,7 +193,7 @@ static RtColumn *imply(RtLoader *loader, const RtInput *input, const char *name,
                        unsigned line)
 {
     bool is_file_name = g_str_equal(name, RT_INPUT_COLUMN);
-    bool is_there = rt_format_has_column(input->format, name) ||
+    bool is_there = rt_format_has_column(input->format, name) || input->copybook ||
                     (rt_input_has_names(input) && !(how & RT_FIND_DECLARED));
     if (!is_file_name && !is_there) {
         rt_refuse_column(loader, input, name, line);
@@ -202,8 +204,10 @@ static RtColumn *imply(RtLoader *loader, const RtInput *input, const char *name,
         return column;
     column = rt_add_column(loader, input, name, is_file_name ? RT_SOURCE_FILE_NAME : RT_SOURCE_READ,
                            line);
-    if (column)
-        add_name(loader, IMPLIED, column, false);
+    if (!column)
+        return NULL;
+    add_name(loader, IMPLIED, column, false);
+    rt_bind_field(loader, column);
     return column;
 }
 
@@ -224,7 +228,7 @@ static RtColumn *find_outwards(RtLoader *loader, const RtInput *input, const cha
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         if (find_name(loader, sets[i], input, name))
             return find_name(loader, sets[i], input, name);
-    if (rt_format_has_column(input->format, name))
+    if (rt_format_has_column(input->format, name) || rt_input_has_field(input, name))
         return imply(loader, input, name, RT_FIND_OWN, line);
 
     RtColumn *outer = input->parent ? find_outwards(loader, input->parent, name, true, line) : NULL;

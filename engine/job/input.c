@@ -2,6 +2,7 @@
 #include "job/column_names.h"
 #include "job/path.h"
 #include "job/reading.h"
+#include "job/record_layout.h"
 
 enum { DEFAULT_MAX_ROW = 16 << 20, MOST_INPUTS = 64, LONGEST_LIVE_MS = 24 * 60 * 60 * 1000 };
 
@@ -157,20 +158,24 @@ static void load_columns(RtLoader *loader, RtInput *input, const xmlNode *elemen
         rt_get_namespaces(loader, element, namespaces, rewrites ? loader->namespaces : NULL);
     }
     bool has_record_types = rt_seek(element->children, "record");
+    RT_FOR_CHILDREN (record, element, "record")
+        rt_load_record_type(loader, input, record);
+    guint records = 0;
     for (const xmlNode *child = element->children; child; child = child->next) {
         if (rt_is_element(child, "record"))
-            rt_load_record_type(loader, input, child);
+            rt_load_record_columns(loader, input, records++, child);
         if (!rt_is_element(child, "column"))
             continue;
         const RtColumn *column = rt_load_column(loader, input, child, namespaces);
-        if (column && has_record_types && column->source == RT_SOURCE_READ)
+        if (column && has_record_types && column->source == RT_SOURCE_READ && !column->field)
             rt_load_fail(loader, column->line,
                          "column %s is in no <record>; move it into the one that holds it",
                          rt_load_quote(loader, column->name));
     }
     if (rt_load_failed(loader))
         return;
-    if (input->read->len == 0 && !rt_input_has_names(input) && !input->format->own_columns)
+    if (input->read->len == 0 && !rt_input_has_names(input) && !input->format->own_columns &&
+        !input->copybook)
         rt_load_fail(loader, input->line, "this input reads no column; declare each as a <column>");
     /* A job that runs backwards reads the documents of any of its roots. */
     input->is_reversed = loader->is_reversed;
@@ -186,7 +191,7 @@ void rt_load_inputs(RtLoader *loader, const xmlNode *root)
     RT_FOR_CHILDREN (element, root, "input")
         arriving += !rt_peek(element, "file");
 
-    job->groups_anywhere = loader->template != NULL;
+    job->groups_anywhere |= loader->template != NULL;
     RT_FOR_CHILDREN (element, root, "input") {
         if (job->inputs->len == MOST_INPUTS)
             rt_load_fail(loader, rt_line(element), "the job has too many inputs; the limit is 64");
@@ -195,6 +200,7 @@ void rt_load_inputs(RtLoader *loader, const xmlNode *root)
         RtInput *input = rt_add_input(loader, rt_line(element));
         load_format(loader, input, element);
         rt_load_line_rules(loader, input, element);
+        rt_load_record_layout(loader, input, element);
         load_parent(loader, input, element);
         load_arrival(loader, input, element, arriving == 1);
         load_run_settings(loader, input, element);

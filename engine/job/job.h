@@ -1,6 +1,7 @@
 /* A job as loaded: checked, with defaults filled in and parameters replaced. Immutable. */
 #pragma once
 
+#include "copybook/copybook.h"
 #include "expr/expression.h"
 #include "job/format.h"
 #include "value/typed.h"
@@ -114,6 +115,9 @@ struct RtColumn {
     bool key;
     bool trigger;
 
+    const RtDataField *field; /* of the input's copybook, or NULL */
+    RtStorage storage;        /* where records are cut as bytes */
+
     RtAs as;
     RtBlank empty;
     RtBlank null;
@@ -143,7 +147,10 @@ typedef struct {
 
 /* <record>: one kind of line in a file that mixes several. */
 typedef struct {
-    const char *tag;
+    const char *tag;        /* or, with a copybook, the name of `item` */
+    const RtDataItem *item; /* NULL without a copybook, like the next two */
+    const RtExpression *when;
+    GPtrArray *when_fields; /* RtDataField, for each of its names */
     bool is_row;
     GPtrArray *columns;          /* RtColumn that are read, in order */
     GArray *controls;            /* RtControlTotal */
@@ -196,6 +203,11 @@ struct RtInput {
     xmlSchema *schema;       /* XML; or NULL */
     bool is_reversed;        /* XML that these very paths wrote */
 
+    const char *block_fill;     /* fixed width, like the rest of this group; or NULL */
+    const RtCopybook *copybook; /* or NULL */
+    bool cuts_bytes;            /* records are cut into fields before their text is decoded */
+    bool has_length_words;
+
     RtSql *where;           /* or NULL */
     const RtColumn *unique; /* or NULL */
     const RtInput *parent;  /* NULL for the first input only; it stands before its children */
@@ -225,12 +237,20 @@ typedef enum {
     RT_PIECE_ID,
     RT_PIECE_SEQUENCE,
     RT_PIECE_INPUT,
-    RT_PIECE_TOTAL,       /* only until it has become a column */
-    RT_PIECE_POSITION,    /* templates only */
+    RT_PIECE_TOTAL,    /* only until it has become a column */
+    RT_PIECE_POSITION, /* templates and lines only */
+    RT_PIECE_LINE,     /* lines only, like the next two */
+    RT_PIECE_LINES,
+    RT_PIECE_BLOCKS,
     RT_PIECE_CELL_NUMBER, /* %% */
     RT_PIECE_CELL_NAME,   /* %@ */
     RT_PIECE_INPUT_STEM,  /* %f */
 } RtPieceKind;
+
+static inline bool rt_piece_counts_lines(RtPieceKind kind)
+{
+    return kind == RT_PIECE_LINE || kind == RT_PIECE_LINES || kind == RT_PIECE_BLOCKS;
+}
 
 /* A part of a pattern, or of a text or attribute in the plan. */
 typedef struct {
@@ -281,7 +301,9 @@ typedef struct {
     GHashTable *namespaces; /* prefix ("" for the default) → URI, as the roots declare them */
     xmlSchema *schema;      /* or NULL */
 
-    GArray *fields; /* RtField; fixed width and CSV only, like the rest of this group */
+    GArray *fields;            /* RtField; fixed width and CSV only, like the rest of this group */
+    struct RtFlatLines *lines; /* in their place, or NULL */
+    bool has_raw_bytes;        /* see filter/encode.h */
     bool header;
     bool width_in_bytes;
     const char *decimal;

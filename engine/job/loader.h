@@ -139,6 +139,7 @@ void rt_load_rules(RtLoader *loader, const xmlNode *element, RtType usual, RtRul
 
 /* record_types.c */
 void rt_load_record_type(RtLoader *loader, RtInput *input, const xmlNode *element);
+void rt_load_record_columns(RtLoader *loader, RtInput *input, guint number, const xmlNode *element);
 void rt_link_record_types(RtLoader *loader, RtInput *input, const xmlNode *element);
 /* relations.c: joins, SQL and checks, once every column is declared. */
 void rt_link_input(RtLoader *loader, RtInput *input, const xmlNode *element);

@@ -25,6 +25,7 @@ engine_sources += files(
   'placeholder.c',
   'pool.c',
   'reading.c',
+  'record_layout.c',
   'record_types.c',
   'relations.c',
   'reverse.c',

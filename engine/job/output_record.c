@@ -74,7 +74,8 @@ static RtPiece pattern_piece(RtLoader *loader, const xmlNode *element, const RtT
 {
     unsigned line = rt_line(element);
     RtPiece piece = {.kind = token->kind};
-    if (token->kind == RT_PIECE_TOTAL || token->kind == RT_PIECE_POSITION)
+    if (token->kind == RT_PIECE_TOTAL || token->kind == RT_PIECE_POSITION ||
+        rt_piece_counts_lines(token->kind))
         rt_load_fail(loader, line,
                      "a pattern cannot hold totals or positions; use {COLUMN}, {now()} or {id()}");
     else if (token->kind == RT_PIECE_COLUMN && loader->is_index)

@@ -63,15 +63,17 @@ const char *rt_replace_params(RtLoader *loader, unsigned line, const char *text)
     return replace(loader, line, text, false);
 }
 
-/* Patterns and templates are left to the placeholder parser, so that a value stays text. */
+/* Patterns, fields and templates are left to the placeholder parser, so that a value stays text. */
 static void replace_below(RtLoader *loader, xmlNode *element)
 {
     for (xmlAttr *attribute = element->properties; attribute; attribute = attribute->next) {
         const char *name = (const char *)attribute->name;
         const char *value = attribute->ns ? NULL : rt_peek(element, name);
-        if (!value || !strstr(value, "{$") || g_str_equal(name, "pattern"))
+        if (!value || !strstr(value, "{$") || g_str_equal(name, "pattern") ||
+            (g_str_equal(name, "value") && rt_is_element(element, "field")))
             continue;
-        bool is_sql = g_str_equal(name, "sql") || g_str_equal(name, "where");
+        bool is_sql =
+            g_str_equal(name, "sql") || g_str_equal(name, "where") || g_str_equal(name, "when");
         xmlSetNsProp(element, NULL, attribute->name,
                      (const xmlChar *)replace(loader, rt_line(element), value, is_sql));
     }

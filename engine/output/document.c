@@ -99,7 +99,7 @@ void rt_document_open(RtDocument *document, const char *zip_member, bool continu
         add_filter(document,
                    rt_compressor_new(output->compress, zip_member,
                                      document->reporter->scratch_folder, document->first));
-    if (!rt_charset_is_utf8(output->encoding))
+    if (!rt_charset_is_utf8(output->encoding) || output->has_raw_bytes)
         add_filter(document, rt_encoder_new(output, continues, document->first));
     document->encoder = output->adds_mark && !continues ? document->first : NULL;
     if (document->validator)

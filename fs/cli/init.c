@@ -6,6 +6,8 @@ static ExitStatus print_draft(const RtDraftRequest *request)
 {
     if (request->like && request->schema)
         return usage_error("give --like or --schema, not both");
+    if (request->copybook && (request->like || request->schema))
+        return usage_error("--copybook goes without --like and --schema");
     if (request->root && !request->schema)
         return usage_error("--root needs --schema");
     if (request->encoding && !rt_charset_find(request->encoding))
@@ -24,6 +26,7 @@ ExitStatus command_init(int argc, char **argv)
     g_autofree char *like = NULL;
     g_autofree char *schema = NULL;
     g_autofree char *root = NULL;
+    g_autofree char *copybook = NULL;
     g_autofree char *encoding = NULL;
     const GOptionEntry options[] = {
         {"like", 0, 0, G_OPTION_ARG_FILENAME, &like, "Make a template from an example document",
@@ -32,6 +35,8 @@ ExitStatus command_init(int argc, char **argv)
          "Make a template of what a schema requires", "FILE.xsd"},
         {"root", 0, 0, G_OPTION_ARG_FILENAME, &root, "The root element, if the schema has several",
          "NAME"},
+        {"copybook", 0, 0, G_OPTION_ARG_FILENAME, &copybook,
+         "The sample has records of this COBOL layout", "FILE.cpy"},
         {"encoding", 0, 0, G_OPTION_ARG_FILENAME, &encoding,
          "The sample's encoding, if it is not UTF-8, UTF-16 or windows-1252", "NAME"},
         G_OPTION_ENTRY_NULL,
@@ -47,5 +52,5 @@ ExitStatus command_init(int argc, char **argv)
     g_auto(GStrv) operands = parse_words(&usage, argc, argv);
     if (!operands)
         return EXIT_USAGE;
-    return print_draft(&(RtDraftRequest){operands[0], encoding, like, schema, root});
+    return print_draft(&(RtDraftRequest){operands[0], encoding, like, schema, root, copybook});
 }

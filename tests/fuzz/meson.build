@@ -1,6 +1,7 @@
 # fuzz_NAME.c is a target, and corpus/NAME/ holds its seeds. Every build replays the seeds as a
 # test; ./run builds a target with libFuzzer.
 fuzz_targets = [
+  'copybook',
   'csv',
   'dialect',
   'expression',
@@ -10,6 +11,7 @@ fuzz_targets = [
   'packed',
   'path',
   'placeholder',
+  'records',
   'sample',
   'template',
   'value',

@@ -69,14 +69,8 @@ static void put_computed(Renderer *renderer, const RtInstance *instance, const R
         g_string_append(text, piece->text);
     else if (piece->kind == RT_PIECE_POSITION)
         rt_append_number(text, instance->position);
-    else if (piece->kind == RT_PIECE_NOW)
-        rt_append_now(text, renderer->reporter, piece->text);
-    else if (piece->kind == RT_PIECE_SEQUENCE)
-        rt_append_number(text, renderer->base.target->sequence);
-    else if (piece->kind == RT_PIECE_ID)
-        g_string_append(text, renderer->base.target->id);
     else
-        g_string_append(text, renderer->base.target->input);
+        rt_append_record_piece(text, renderer->reporter, renderer->base.target, piece);
 
     instance->buffer->nodes++;
     if (renderer->with_marks)
