@@ -79,8 +79,9 @@ const char *talend_name(TalendMapping *mapping, TalendColumn *column)
     if (!column->name) {
         g_autofree char *folded = g_utf8_casefold(column->wish, -1);
         bool gives_way = !column->sql && g_hash_table_contains(column->input->names, folded);
-        column->name = take_name(mapping, column->input->names,
-                                 rt_pool_printf(mapping->pool, "%s%s", column->wish, gives_way ? "_read" : ""));
+        column->name = take_name(
+            mapping, column->input->names,
+            rt_pool_printf(mapping->pool, "%s%s", column->wish, gives_way ? "_read" : ""));
     }
     column->is_used = true;
     return column->name;

@@ -67,6 +67,7 @@ static TalendValue format_one(RtPool *pool, const char *spec, TalendValue argume
         argument = talend_concatenate(pool, talend_string(pool, ""), argument);
         if (strlen(spec) == 2)
             return argument;
+        spec = rt_pool_printf(pool, "%%!%s", spec + 1); /* to count characters, and not bytes */
     } else if (strchr(spec, ',') && (conversion != 'd' || strlen(spec) > 3)) {
         return talend_atom(TALEND_OTHER, "");
     } else if (conversion == 'd' ? argument.type != TALEND_INTEGER

@@ -56,10 +56,12 @@ TalendValue talend_field_of(TalendStep *step, const TalendFlow *flow, const char
     const TalendValue *value = talend_field(flow, name);
     if (value)
         return *value;
-    return talend_fault(step->mapping, flow->input, name, TALEND_STRING,
-                        talend_message(step->mapping, step->component,
-                                       "the rows from %s have no column %s, so Talend cannot run this either; mend it there",
-                                       flow->input->source->name, name));
+    return talend_fault(
+        step->mapping, flow->input, name, TALEND_STRING,
+        talend_message(
+            step->mapping, step->component,
+            "the rows from %s have no column %s, so Talend cannot run this either; mend it there",
+            flow->input->source->name, name));
 }
 
 void talend_add_key(TalendStep *step, const TalendFlow *table, const char *name, TalendValue wanted)

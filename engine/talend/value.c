@@ -81,7 +81,7 @@ static void append_operand(GString *sql, TalendValue *result, TalendValue operan
 
 static bool is_one_call(const char *form)
 {
-    const char *at = form + strspn(form, "abcdefghijklmnopqrstuvwxyz_");
+    const char *at = form + strspn(form, "abcdefghijklmnopqrstuvwxyz_CAST");
     if (*at != '(')
         return false;
     for (int depth = 1; depth > 0 && *++at;)
