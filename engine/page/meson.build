@@ -1,0 +1,5 @@
+engine_sources += files(
+  'example.c',
+  'html.c',
+  'layout.c',
+)
