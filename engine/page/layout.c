@@ -133,8 +133,10 @@ static void wire(Builder *builder, const RtColumn *column, RtEntry *to, RtWireKi
 
 static void wire_operands(Builder *builder, const RtSql *sql, RtEntry *to, RtWireKind kind)
 {
-    guint count = sql && sql->expression ? MIN(sql->expression->names->len, sql->operands->len) : 0;
-    for (guint i = 0; sql && i < (sql->message ? count : sql->operands->len); i++)
+    guint count = sql ? sql->operands->len : 0;
+    for (guint i = 0; sql && sql->message && i < sql->message->len; i++) /* its columns come last */
+        count -= g_array_index(sql->message, RtPiece, i).column != NULL;
+    for (guint i = 0; i < count; i++)
         wire(builder, g_array_index(sql->operands, RtOperand, i).column, to, kind);
 }
 

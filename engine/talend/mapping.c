@@ -108,6 +108,9 @@ TalendInput *talend_add_input(TalendMapping *mapping, TalendComponent *source, c
 void talend_filter(TalendMapping *mapping, TalendInput *input, TalendValue condition)
 {
     input->where = talend_and(mapping->pool, input->where, condition);
+    if (condition.is_nullable)
+        talend_remark(mapping,
+                      "A condition that compares a null leaves the row out. Java fails there.");
     if (input->where.type == TALEND_OTHER)
         talend_unsettled(mapping, input->source,
                          "the conditions on its rows are too long; write where");

@@ -1,5 +1,6 @@
 #include "talend/print.h"
 
+#include "talend/calls.h"
 #include "talend/options.h"
 
 #include <sqlite3.h>
@@ -105,8 +106,9 @@ static void finish_inputs(TalendMapping *mapping)
         if (input->limit)
             keep_limit(mapping, input);
         if (input->loop.column && !input->is_loop_optional)
-            talend_filter(mapping, input,
-                          TALEND_SQL(mapping->pool, TALEND_BOOLEAN, "$0 IS NOT NULL", input->loop));
+            talend_filter(
+                mapping, input,
+                talend_compare(mapping->pool, input->loop, "<>", talend_atom(TALEND_NULL, "NULL")));
         mark_used(mapping, input->where.sql);
         for (guint i = 0; i < input->keys->len; i++)
             ((TalendColumn *)input->keys->pdata[i])->is_used = true;

@@ -19,8 +19,9 @@ JOB = """<job version="1">
     <column name="NET" sql="QTY * PRICE" type="decimal" scale="2"/>
     <check sql="QTY > 0">none</check>
   </input>
-  <output>
+  <output pattern="{ID}.xml">
     <total name="GROSS" sql="sum(lines.NET) * 2" scale="2"/>
+    <check sql="max(lines.NET) > 0" per="ID">{DAY}</check>
     <template xmlns:rt="urn:rowtree:template">
       <orders><order rt:each="ID" day="{DAY}" gross="{GROSS}">
         <fee rt:from="lines" rt:each="" rt:if="KIND" rt:is="fee">{NET}</fee>
@@ -40,7 +41,9 @@ class Page:
         assert done.returncode == status, done.stderr
         self.source = (folder / "page.html").read_text()
         self.root = ET.fromstring(self.source)
-        self.texts = [(int(t.get("y")) // ROW, int(t.get("x")), t.text) for t in self.root.iter("text")]
+        self.texts = [
+            (int(t.get("y")) // ROW, int(t.get("x")), t.text) for t in self.root.iter("text")
+        ]
         self.wires = [
             (path.get("class").split()[-1], *map(int, re.findall(r"-?\d+", path.get("d"))[:8]))
             for path in self.root.find(".//defs").iter("path")
@@ -81,6 +84,8 @@ def test_wires_lead_from_each_column_to_its_uses(orders):
         ("ID", "choice", "input lines"),
         ("ORDER", "choice", "input lines"),
         ("ID", "choice", "order"),
+        ("ID", "wire", "output {ID}.xml"),
+        ("NET", "total", "check"),
         ("DAY", "wire", "@day"),
         ("QTY", "wire", "NET"),
         ("PRICE", "wire", "NET"),
@@ -89,7 +94,9 @@ def test_wires_lead_from_each_column_to_its_uses(orders):
         *(("NET", "wire", name) for name in branches),
         *(("KIND", "choice", name) for name in branches),
     }
-    assert [text.text for text in page.root.findall(".//*[@class='unused']/*[@class='name']")] == ["SPARE"]
+    assert [text.text for text in page.root.findall(".//*[@class='unused']/*[@class='name']")] == [
+        "SPARE"
+    ]
     assert len(page.root.findall(".//defs//*[@class='group']")) == 4
     assert "“" not in page.source
 
@@ -113,7 +120,10 @@ def test_values_are_those_of_the_first_rows_that_are_written(orders):
 
 def test_a_flat_file(tmp_path):
     fields = '<field name="B" size="3"/><field name="A" size="2"/>'
-    write(tmp_path / "job.xml", f'<job version="1"><input/><output format="fixed">{fields}</output></job>')
+    write(
+        tmp_path / "job.xml",
+        f'<job version="1"><input/><output format="fixed">{fields}</output></job>',
+    )
     write(tmp_path / "in.csv", "A,B\n1,2\n")
     page = Page(tmp_path, "job.xml", "in.csv")
     assert page.links() == {("A", "wire", "A"), ("B", "wire", "B")}

@@ -32,7 +32,9 @@ def test_cells_are_read_by_place_and_written_as_java_writes_them(tmp_path):
         HEADER="2",
         FOOTER="1",
     )
-    schema = "n:Integer, x:Float, net:BigDecimal:2, day:Date:d MMM yy, ok:Boolean, c:Character, text"
+    schema = (
+        "n:Integer, x:Float, net:BigDecimal:2, day:Date:d MMM yy, ok:Boolean, c:Character, text"
+    )
     item.writes(schema, source, INCLUDEHEADER=True)
     data = 'Title\nother;names\n007;1.50;0.125;01.02.2024;TRUE;xyz; "a" ;unread\n;3;1;;yes\nEnd\n'
     assert item.text(tmp_path, data).splitlines() == [
@@ -55,7 +57,7 @@ def test_csv_options_trimming_and_marks(tmp_path):
         TRIMSELECT=[{"SCHEMA_COLUMN": "b", "TRIM": "true"}],
         **marks,
     )
-    item.writes("a, b, n:BigDecimal", source, CSV_OPTION=True, TEXT_ENCLOSURE="\"'\"")
+    item.writes("a, b, n:BigDecimal", source, CSV_OPTION=True, TEXT_ENCLOSURE='"\'"')
     data = '"x;""€"\t y \t1.234,50\n=1\t\t2\n'.encode("iso-8859-15")
     assert item.text(tmp_path, data) == "'x;\"€';y;1234.50\n=1;;2\n"
 
@@ -90,7 +92,11 @@ def test_a_limit_refuses_more_rows(tmp_path):
                     "SIZE",
                     "PADDING_CHAR",
                     "ALIGN",
-                    rows=[("a", "4", "' '", "'L'"), ("n", "3", "'0'", "'R'"), ("b", "5", "'t'", "'L'")],
+                    rows=[
+                        ("a", "4", "' '", "'L'"),
+                        ("n", "3", "'0'", "'R'"),
+                        ("b", "5", "'t'", "'L'"),
+                    ],
                 ),
             },
             "a;7;0res\n",
@@ -99,7 +105,9 @@ def test_a_limit_refuses_more_rows(tmp_path):
 )
 def test_positional_input(tmp_path, options, expected):
     item = Item()
-    source = item.add("tFileInputPositional", "a, n:Integer, b", FILENAME='"in.dat"', HEADER="1", **options)
+    source = item.add(
+        "tFileInputPositional", "a, n:Integer, b", FILENAME='"in.dat"', HEADER="1", **options
+    )
     item.writes("a, n:Integer, b", source)
     assert item.text(tmp_path, "head\n a  0070rest\n") == expected
 
@@ -169,7 +177,9 @@ def test_a_filter_and_its_rejects(tmp_path, joint, passed, rejected):
 
 
 def sorts(item, source, *keys):
-    return item.add("tSortRow", ORDERS, source, CRITERIA=rows_of("COLNAME", "SORT", "ORDER", rows=keys))
+    return item.add(
+        "tSortRow", ORDERS, source, CRITERIA=rows_of("COLNAME", "SORT", "ORDER", rows=keys)
+    )
 
 
 @pytest.mark.parametrize(
@@ -244,8 +254,23 @@ def all_matches(item):
     schema = "id:int, customer, city"
     tables = [
         table("inputTables", "row1"),
-        table("inputTables", "row2", "name", "row1.customer", innerJoin=True, matchingMode="ALL_MATCHES"),
-        table("outputTables", "out", schema, "row1.id", "row1.customer", "row2.city", filter="row1.id < 4"),
+        table(
+            "inputTables",
+            "row2",
+            "name",
+            "row1.customer",
+            innerJoin=True,
+            matchingMode="ALL_MATCHES",
+        ),
+        table(
+            "outputTables",
+            "out",
+            schema,
+            "row1.id",
+            "row1.customer",
+            "row2.city",
+            filter="row1.id < 4",
+        ),
     ]
     sources = item.reads(ORDERS), item.reads("name, city", "customers.csv")
     return schema, (item.add("tMap", {"out": schema}, *sources, data=tables), "out")
@@ -262,7 +287,13 @@ def test_all_matches_in_groups(tmp_path):
     write(tmp_path / "customers.csv", CUSTOMERS + "ann;Rome\n")
     item = Item()
     groups = [{"COLUMN": "id", "LABEL": '"n"'}]
-    item.writes(*all_matches(item), "tFileOutputXML", ROW_TAG='"r"', USE_DYNAMIC_GROUPING=True, GROUP_BY=groups)
+    item.writes(
+        *all_matches(item),
+        "tFileOutputXML",
+        ROW_TAG='"r"',
+        USE_DYNAMIC_GROUPING=True,
+        GROUP_BY=groups,
+    )
     row = "<r><customer>{}</customer><city>{}</city></r>".format
     assert xml(item.text(tmp_path, ROWS)) == (
         f'<root><id n="1">{row("ann", "Oslo")}{row("ann", "Rome")}</id>'
@@ -332,7 +363,9 @@ def test_a_dynamic_schema_is_appended(tmp_path):
     item = Item()
     layout = formats(("id", "2", "'0'", "'R'", "'A'"), ("more", "3", "' '", "'L'", "'L'"))
     source = item.reads("id:int, more:Dynamic", HEADER="1")
-    item.writes("id:int, more:Dynamic", source, "tFileOutputPositional", FORMATS=layout, APPEND=True)
+    item.writes(
+        "id:int, more:Dynamic", source, "tFileOutputPositional", FORMATS=layout, APPEND=True
+    )
     assert item.text(tmp_path, "N;A;B\n1;x;long\n") == "01x  lon\n"
     assert 'append="true"' in (tmp_path / "job.xml").read_text()
 
@@ -389,7 +422,9 @@ def advanced(item, source, **options):
             ("p", "", "urn:p", "ns", "2"),
             ("/p:all/end", "", "{fixed}", "branch", "9"),
         ),
-        GROUP=rows(("/p:all/by", "", "", "main", "3"), ("/p:all/by/who", "customer", "", "branch", "4")),
+        GROUP=rows(
+            ("/p:all/by", "", "", "main", "3"), ("/p:all/by/who", "customer", "", "branch", "4")
+        ),
         LOOP=rows(
             ("/p:all/by/o", "", "", "main", "5"),
             ("id", "id", "", "attri", "6"),
@@ -410,7 +445,15 @@ def advanced(item, source, **options):
 )
 def test_advanced_xml(tmp_path, options, empty):
     item = Item()
-    advanced(item, item.reads(ORDERS), FILE_VALID=True, XSL_VALID=True, XSL_TYPE='"text/xsl"', XSL_HREF='"a.xsl"', **options)
+    advanced(
+        item,
+        item.reads(ORDERS),
+        FILE_VALID=True,
+        XSL_VALID=True,
+        XSL_TYPE='"text/xsl"',
+        XSL_HREF='"a.xsl"',
+        **options,
+    )
     order = '<o due="{1}" id="{0}"><sum>{1}</sum></o>'.format
     assert xml(item.text(tmp_path, ROWS)) == (
         '<?xml-stylesheet type="text/xsl" href="a.xsl"?>\n'
@@ -422,7 +465,10 @@ def test_advanced_xml(tmp_path, options, empty):
 
 def test_sorted_groups(tmp_path):
     item = Item()
-    advanced(item, sorts(item, item.reads(ORDERS), ("customer", "alpha", "desc"), ("amount", "num", "asc")))
+    advanced(
+        item,
+        sorts(item, item.reads(ORDERS), ("customer", "alpha", "desc"), ("amount", "num", "asc")),
+    )
     text = item.text(tmp_path, ROWS)
     assert sorted("1234", key=lambda n: text.index(f'id="{n}"')) == list("3241")
 
@@ -456,7 +502,9 @@ def test_an_xml_map_from_one_document_to_another(tmp_path):
     ]
     source = reads_xml(item, "doc:Document", "/shop", doc=".")
     step = item.add("tXMLMap", {"out": "doc:Document"}, source, data=tables)
-    item.writes("doc:Document", (step, "out"), "tFileOutputXML", INPUT_IS_DOCUMENT=True, DOCUMENT_COL="doc")
+    item.writes(
+        "doc:Document", (step, "out"), "tFileOutputXML", INPUT_IS_DOCUMENT=True, DOCUMENT_COL="doc"
+    )
     assert xml(item.text(tmp_path, CATALOGUE, file="in.xml")) == (
         '<stock xmlns="urn:s"><place code="A"><line n="10"><text>NUT</text></line>'
         '<line n="20"><text></text></line></place>'

@@ -40,7 +40,7 @@ def assert_unsettled(item, folder, *says):
         ("String", 'TalendDate.formatDate("ww", new java.util.Date())', "TalendDate.formatDate"),
         ("String", '"a" + row1.n / 3.0', "this use of +"),
         ("String", '"open', "a string with no end"),
-        ("String", 'row1.s; System.exit(1)', "this form of Java"),
+        ("String", "row1.s; System.exit(1)", "this form of Java"),
         ("Integer", "row1.n++ + 1", "this form of Java"),
         ("Integer", "row1.n << 2", "this form of Java"),
         ("Integer", "010", "an octal number"),
@@ -50,7 +50,9 @@ def assert_unsettled(item, folder, *says):
         pytest.param("Integer", "(" * 5000 + "1" + ")" * 5000, "so deep an", id="deep"),
         pytest.param("Integer", "true?1:" * 2000 + "1", "so deep an", id="chained"),
         pytest.param("Integer", "1+" * 50000 + "1", "so long an", id="long"),
-        pytest.param("String", "StringHandling.RIGHT(" * 60 + "row1.s" + ", 1)" * 60, "RIGHT", id="doubling"),
+        pytest.param(
+            "String", "StringHandling.RIGHT(" * 60 + "row1.s" + ", 1)" * 60, "RIGHT", id="doubling"
+        ),
     ],
 )
 def test_java_with_no_counterpart(tmp_path, kind, java, says):
@@ -126,7 +128,10 @@ def test_several_targets(tmp_path):
 )
 def test_look_ups_with_no_counterpart(tmp_path, keys, how, says):
     item = Item()
-    tables = [table("inputTables", "row2", "a", *keys, **how), table("outputTables", "out", "a", "row2.a")]
+    tables = [
+        table("inputTables", "row2", "a", *keys, **how),
+        table("outputTables", "out", "a", "row2.a"),
+    ]
     step = item.add("tMap", {"out": "a"}, item.reads("a"), item.reads("a"), data=tables)
     item.writes("a", (step, "out"))
     assert_unsettled(item, tmp_path, says)
