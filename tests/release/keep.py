@@ -1,0 +1,85 @@
+"""Records what a release promises, for test_release.py: python3 -m release.keep CHECKOUT
+
+Run it in tests/. CHECKOUT is the release's tree, built in build/.
+"""
+
+import contextlib
+import gzip
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import run, tree, write
+from mounting import Mount
+
+RELEASES = Path(__file__).parent
+CLOCK = {"SOURCE_DATE_EPOCH": "1797000000"}
+WORDS = {
+    "iati": ["activities=main.csv", "transactions=transactions.csv"],
+    "sitemap": ["cities.csv", "--param=rows=2"],
+    "ubl": ["orders=orders.csv", "lines=order_details.csv"],
+}
+
+
+def results(program, example, scratch):
+    """All that converting an example gives, by file name. How zlib packs is no promise of ours."""
+    shutil.copytree(example, scratch)
+    inputs = sorted(set(os.listdir(example)) - {"job.xml", "README.md"})
+    words = ["convert", "job.xml", *WORDS.get(example.name, inputs), "-o", "out"]
+    done = run(program, *words, cwd=scratch, env=os.environ | CLOCK)
+    assert done.returncode == 0, done.stderr.decode()
+    made = tree(scratch / "out").items()
+    documents = {name: gzip.decompress(b) if name.endswith(".gz") else b for name, b in made}
+    return documents | {"paths.csv": done.stdout}
+
+
+def flags(program):
+    """Each command's flags, with = after one that takes a value."""
+
+    def help_of(*command):
+        return run(program, *command, "--help", text=True, check=True).stdout
+
+    def flags_in(text):
+        lines = re.findall(r"^  (?:(-\w), )?(--[\w-]+=?)", text, re.M)
+        return sorted({flag for line in lines for flag in line if flag})
+
+    commands = re.findall(r"^  ([a-z]+)  +[A-Z]", help_of(), re.M)
+    return {"": flags_in(help_of())} | {name: flags_in(help_of(name)) for name in commands}
+
+
+def fill_store(program, example, folder):
+    """An outbox that has two documents of the payments example, of which one was taken."""
+    payments = (example / "zahlungen.csv").read_bytes()
+    m = Mount(folder, example / "job.xml", command=(program,), env=CLOCK)
+    with contextlib.closing(m.start()):
+        m.put("taken.csv", payments)
+        m.put("waiting.csv", payments.replace(b"89,9", b"77,7"))
+        (m.output / "taken.xml").unlink()
+        return m.documents()
+
+
+def main(checkout):
+    program = checkout / "build/fs/rowtree"
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        kept = shutil.copytree(checkout / "mount-examples", scratch / "kept/examples").parent
+        for job in kept.glob("examples/*/job.xml"):
+            example = job.parent
+            for file, content in results(program, example, scratch / example.name).items():
+                write(kept / "results" / example.name / file, content)
+        write(kept / "flags.json", json.dumps(flags(program), indent=1))
+        for file in ("engine/rowtree.h", "engine/job/rowtree-job.xsd"):
+            shutil.copy(checkout / file, kept)
+        for file, content in fill_store(program, kept / "examples/sepa", scratch / "m").items():
+            write(kept / "output" / file, content)
+        shutil.copytree(scratch / "m/store", kept / "store")
+        version = run(program, "--version", text=True).stdout.split()[-1]
+        print(shutil.make_archive(RELEASES / version, "gztar", kept))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
