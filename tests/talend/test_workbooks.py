@@ -62,6 +62,6 @@ def test_each_of_all_sheets_has_its_header_and_its_name_in_messages(tmp_path):
         workbook(A=[["N"], [1]], Notes=[["text"]], B=[["x", "N"], [0, 2], [0, 1]]),
     )
     done = rowtree("convert", "job.xml", "b.xlsx", cwd=tmp_path, text=True)
-    assert (done.returncode, done.stdout) == (3, "N,_input\n1,b.xlsx\n2,b.xlsx\n")
+    assert (done.returncode, done.stdout) == (3, "N,_input\n1,b.xlsx[A]\n2,b.xlsx[B]\n")
     for text in ("b.xlsx[B]:3: ", "b.xlsx[A]:2", 'skipped the sheet "Notes"'):
         assert text in done.stderr
