@@ -184,6 +184,8 @@ row as the line, and end with the sheet and the cell.
 *sheet*
 	The sheet to read, in any letter case. By default it is the one visible sheet
 	that has the job's columns or, with no header, any rows. Two such are an error.
+	\* reads every sheet, hidden ones too, each with a header of its own.
+	Messages and \_input then name it, as in book.xlsx[March].
 
 A column with a type takes a number or date cell as it is, whatever *decimal* and
 *date-format* say, and reads a text cell by them. *implied-scale* applies to both.

@@ -10,8 +10,9 @@ rowtree - turn rows into XML documents, through a mounted folder or as a command
 *rowtree unmount* _DIR_++
 *rowtree status* _DIR_ [_INPUT_...]++
 *rowtree convert* _JOB_ [_INPUT_...] [*-o* _DIR_] [_OPTION_...]++
-*rowtree check* _JOB_ [_SAMPLE_...]++
+*rowtree check* _JOB_ [_SAMPLE_...] [*--html* _FILE_]++
 *rowtree init* _SAMPLE_ [_OPTION_...]++
+*rowtree import* _JOB.item_ [*--target* _COMPONENT_]++
 *rowtree pull* _URL_ _DIR_ [_OPTION_...]
 
 # DESCRIPTION
@@ -178,7 +179,11 @@ the call.
 Checks the job and draws its tree: what repeats, which column feeds each node,
 and what the files will be called. A _SAMPLE_, given as an _INPUT_ of *convert*
 is, is run as well: its bad rows are reported, and the top of its first
-document is shown. Nothing is written.
+document is shown. No document is written.
+
+*--html* _FILE_
+	Also draw the mapping as a page, with the sample's first values. It has no
+	script and fetches nothing. A file that is no page is never replaced.
 
 ## rowtree init SAMPLE
 
@@ -204,6 +209,16 @@ For an XML sample, it prints a job that writes CSV, with a column for each path.
 
 *--encoding* _NAME_
 	The sample's encoding, if it is not UTF-8, UTF-16 or windows-1252.
+
+## rowtree import JOB.item
+
+Print the job for a job of Talend Studio. Whatever has no counterpart is named on
+standard error and in a comment. The status is then 3, and the job does not load
+until its *<unsettled/>* is taken out. No Java is run, and no password printed.
+migrating.md lists what is imported.
+
+*--target* _COMPONENT_
+	The output to import, such as tFileOutputXML\_2, if the job has several.
 
 ## rowtree pull URL DIR
 
@@ -269,7 +284,8 @@ complete. They are on the disk before their paths are printed.
 	The command line or the job is wrong.
 
 *3*
-	Documents were written, and some rows were rejected.
+	Documents were written, and some rows were rejected. For *import*, something is
+	left to settle.
 
 With several runs, 1 outranks 3.
 

@@ -5,31 +5,31 @@
 #include "job/path.h"
 #include "job/placeholder.h"
 #include "job/record_layout.h"
-#include "plan/plan.h"
-
-/* Notes line up after the widest label, unless that is wider than this. */
-enum { WIDEST_LABEL = 56 };
+#include "job_lines.h"
 
 typedef struct {
     const RtJob *job;
-    GString *out;
-    GPtrArray *labels; /* GString, for the lines of the present tree */
-    GPtrArray *notes;  /* the same */
+    GPtrArray *lines; /* RtJobLine */
     GString *margin;
 } Printer;
 
-static void free_string(void *string)
+static void free_line(void *data)
 {
-    g_string_free(string, TRUE);
+    RtJobLine *line = data;
+    g_free(line->margin);
+    g_string_free(line->label, TRUE);
+    g_string_free(line->note, TRUE);
+    g_free(line);
 }
 
 /* Starts a line of the tree, and returns its label. */
 static GString *add_line(Printer *printer, const char *branch)
 {
-    GString *label = g_string_append(g_string_new(printer->margin->str), branch);
-    g_ptr_array_add(printer->labels, label);
-    g_ptr_array_add(printer->notes, g_string_new(""));
-    return label;
+    RtJobLine *line = g_new(RtJobLine, 1);
+    *line = (RtJobLine){g_strconcat(printer->margin->str, branch, NULL), g_string_new(""),
+                        .note = g_string_new("")};
+    g_ptr_array_add(printer->lines, line);
+    return line->label;
 }
 
 static GString *add_leaf(Printer *printer, bool is_last)
@@ -37,39 +37,17 @@ static GString *add_leaf(Printer *printer, bool is_last)
     return add_line(printer, is_last ? "└─ " : "├─ ");
 }
 
-static GString *last_note(Printer *printer)
+static RtJobLine *last_line(Printer *printer)
 {
-    return printer->notes->pdata[printer->notes->len - 1];
+    return printer->lines->pdata[printer->lines->len - 1];
 }
 
 /* Starts another remark on the last line, and returns its note. */
 static GString *add_note(Printer *printer, const char *text)
 {
-    GString *note = last_note(printer);
+    GString *note = last_line(printer)->note;
     g_string_append(note, note->len > 0 ? ", " : "");
     return g_string_append(note, text);
-}
-
-static void end_tree(Printer *printer)
-{
-    long width = 0;
-    for (guint i = 0; i < printer->labels->len; i++) {
-        long own = g_utf8_strlen(((GString *)printer->labels->pdata[i])->str, -1);
-        if (own <= WIDEST_LABEL && ((GString *)printer->notes->pdata[i])->len > 0)
-            width = MAX(width, own);
-    }
-    g_string_append(printer->out, printer->out->len > 0 ? "\n" : "");
-    for (guint i = 0; i < printer->labels->len; i++) {
-        GString *line = printer->labels->pdata[i];
-        const GString *note = printer->notes->pdata[i];
-        int gap = (int)MAX(width - g_utf8_strlen(line->str, -1), 0) + 3;
-        if (note->len > 0)
-            g_string_append_printf(line, "%*s%s", gap, "", note->str);
-        g_autofree char *shown = rt_printable(line->str, line->len);
-        g_string_append_printf(printer->out, "%s\n", shown);
-    }
-    g_ptr_array_set_size(printer->labels, 0);
-    g_ptr_array_set_size(printer->notes, 0);
 }
 
 /* `from` is the input whose columns need no prefix. */
@@ -124,6 +102,7 @@ static void print_formula(Printer *printer, const RtColumn *column, const RtScop
     g_string_append_printf(add_leaf(printer, is_last), "%s%s%s%s", is_check ? "check " : "total ",
                            is_check ? "" : column->name, is_check ? "" : " = ",
                            column->sql->expression->text);
+    last_line(printer)->column = column;
     if (scope && scope->parent)
         append_columns(add_note(printer, scope->per_row ? "for each row" : "for each "),
                        scope->keys, scope->input);
@@ -193,6 +172,7 @@ static void print_input(Printer *printer, const RtInput *input)
 {
     const char *name = input->info.name;
     g_string_append_printf(add_line(printer, ""), "input%s%s", name ? " " : "", name ? name : "");
+    last_line(printer)->input = input;
     g_string_append_printf(add_note(printer, input->format->title), " from %s",
                            input->info.file ? strrchr(input->info.file, '/') + 1
                                             : input->info.match);
@@ -203,7 +183,7 @@ static void print_input(Printer *printer, const RtInput *input)
     if (input->where)
         g_string_append(add_note(printer, "where "), input->where->expression->text);
     for (guint i = 0; input->unique && i < input->unique->sql->operands->len; i++)
-        append_column(i > 0 ? g_string_append(last_note(printer), " + ")
+        append_column(i > 0 ? g_string_append(last_line(printer)->note, " + ")
                             : add_note(printer, "no two rows share "),
                       g_array_index(input->unique->sql->operands, RtOperand, i).column, input);
 
@@ -228,11 +208,11 @@ static void print_input(Printer *printer, const RtInput *input)
             continue;
         }
         g_string_append(add_leaf(printer, i + 1 == columns->len), column->name);
+        last_line(printer)->column = column;
         if (g_hash_table_contains(tags, column))
             g_string_append(add_note(printer, "record "), g_hash_table_lookup(tags, column));
         note_source(printer, column);
     }
-    end_tree(printer);
 }
 
 /* Output */
@@ -275,6 +255,7 @@ static void print_node(Printer *printer, const RtNode *node, const RtScope *scop
     GString *label = add_leaf(printer, is_last);
     if (node->kind == RT_NODE_TEXT) {
         append_pieces(g_string_append(label, "text() = "), node->pieces, scope);
+        last_line(printer)->pieces = node->pieces;
         return;
     }
     if (node->kind != RT_NODE_ELEMENT) {
@@ -283,11 +264,13 @@ static void print_node(Printer *printer, const RtNode *node, const RtScope *scop
     }
     scope = node->scope ? node->scope : scope;
     g_string_append(label, node->name);
+    last_line(printer)->node = node;
     note_directives(printer, node, scope);
     guint children = node->children->len;
     const RtNode *first = node->children->pdata[0];
     if (children == 1 && first->kind == RT_NODE_TEXT) {
         append_pieces(g_string_append(label, " = "), first->pieces, scope);
+        last_line(printer)->pieces = first->pieces;
         children = 0;
     }
 
@@ -298,6 +281,7 @@ static void print_node(Printer *printer, const RtNode *node, const RtScope *scop
         label = add_leaf(printer, children == 0 && i + 1 == node->attributes->len);
         g_string_append_printf(label, "@%s = ", attribute->name);
         append_pieces(label, attribute->pieces, scope);
+        last_line(printer)->pieces = attribute->pieces;
     }
     for (guint i = 0; i < children; i++)
         print_node(printer, node->children->pdata[i], scope, i + 1 == children);
@@ -348,6 +332,7 @@ static void print_heading(Printer *printer, const char *title, size_t cell)
         else if (piece->kind != RT_PIECE_TOTAL) /* which no pattern has */
             append_piece(label, piece, &(RtScope){.input = printer->job->inputs->pdata[0]});
     }
+    last_line(printer)->pieces = output->pattern;
     note_records(printer);
 }
 
@@ -365,6 +350,7 @@ static void print_fields(Printer *printer)
         const RtField *field = &g_array_index(output->fields, RtField, i);
         g_string_append(add_leaf(printer, i + 1 == output->fields->len),
                         field->column ? field->name : "(the other columns)");
+        last_line(printer)->column = field->column;
         if (output->format->has_names)
             continue;
         size_t size = field->layout.size;
@@ -375,7 +361,6 @@ static void print_fields(Printer *printer)
         start = field->column && start > 0 ? start + size : 0;
         add_note(printer, alignments[field->layout.align]);
     }
-    end_tree(printer);
 }
 
 static void print_documents(Printer *printer, const char *title)
@@ -387,7 +372,6 @@ static void print_documents(Printer *printer, const char *title)
         for (guint j = 0; j < document->roots->len; j++)
             print_node(printer, document->roots->pdata[j], document->scopes->pdata[0],
                        j + 1 == document->roots->len);
-        end_tree(printer);
     }
 }
 
@@ -411,13 +395,11 @@ static void print_formulas(Printer *printer)
             its_scope = scope;
         }
     }
-    if (waiting) {
+    if (waiting)
         print_formula(printer, waiting, its_scope, true);
-        end_tree(printer);
-    }
 }
 
-static void print_outbox(GString *out, const RtJob *job)
+void rt_job_print_outbox(GString *out, const RtJob *job)
 {
     if (job->info.keeps_previous && !job->once)
         g_string_append(out,
@@ -432,12 +414,10 @@ static void print_outbox(GString *out, const RtJob *job)
     }
 }
 
-char *rt_job_draw(const RtJob *job)
+GPtrArray *rt_job_lines(const RtJob *job)
 {
-    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(free_string);
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(free_string);
     g_autoptr(GString) margin = g_string_new("");
-    Printer printer = {job, g_string_new(""), labels, notes, margin};
+    Printer printer = {job, g_ptr_array_new_with_free_func(free_line), margin};
     for (guint i = 0; i < job->inputs->len; i++)
         print_input(&printer, job->inputs->pdata[i]);
     if (job->output.fields)
@@ -448,8 +428,7 @@ char *rt_job_draw(const RtJob *job)
     printer.job = job->index;
     if (job->index)
         print_documents(&printer, "index ");
-    print_outbox(printer.out, job);
-    return g_string_free(printer.out, FALSE);
+    return printer.lines;
 }
 
 static void mark_operands(const RtSql *sql, bool *is_named)

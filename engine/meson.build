@@ -16,6 +16,7 @@ engine_sources = files(
   'cutter.c',
   'formats.c',
   'index.c',
+  'job_draw.c',
   'job_print.c',
   'load.c',
   'once.c',
@@ -40,6 +41,8 @@ subdir('filter')
 subdir('output')
 subdir('sink')
 subdir('draft')
+subdir('page')
+subdir('talend')
 
 engine_library = static_library('engine', engine_sources,
   link_whole: grammar_library,

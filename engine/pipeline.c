@@ -31,6 +31,10 @@ void rt_pipeline_init(RtPipeline *pipeline, RtReporter *reporter)
     prepend(pipeline, rt_records_stage(pipeline->records));
     if (job->output.max_rows > 0 || job->output.max_bytes > 0)
         prepend(pipeline, rt_splitter_new(reporter, pipeline->records));
+    if (reporter->watcher) {
+        reporter->watcher->next = pipeline->first;
+        pipeline->first = &reporter->watcher->stage;
+    }
     if (rt_job_holds_rows(job) && !rt_join_order_suffices(job)) {
         RtStage *rehearsal = rt_rehearsal_new(reporter);
         if (rehearsal)

@@ -44,6 +44,8 @@ static bool take_row(RtStage *stage, RtRow *row)
                                                              ++run->sources[row->input].table_rows;
     if (G_UNLIKELY(run->reads_old_rows))
         run->reporter.last_old_rows[row->input] = run->serial;
+    if (run->reporter.watcher)
+        run->reporter.watcher->read(run->reporter.watcher, row);
     if (run->reporter.skipping) {
         run->reporter.skipped_rows = true;
         /* A join needs them all the same, since new rows may join them. */
@@ -77,6 +79,15 @@ void rt_run_use_outbox(RtRun *run, RtOutbox *outbox)
         return;
     run->reporter.outbox = outbox;
     rt_pipeline_init(&run->pipeline, &run->reporter);
+}
+
+void rt_run_watch(RtRun *run, RtWatcher *watcher)
+{
+    run->reporter.watcher = watcher;
+    if (run->pipeline.stages) {
+        rt_pipeline_clear(&run->pipeline);
+        rt_pipeline_init(&run->pipeline, &run->reporter);
+    }
 }
 
 static bool has_its_outbox(RtRun *run)

@@ -85,6 +85,7 @@ RtStage *rt_rehearsal_new(RtReporter *reporter)
     rt_reporter_init(&self->silent, job, NULL, reporter->scratch_folder);
     rt_reporter_share_start(&self->silent, reporter);
     self->silent.skipping = true;
+    self->silent.watcher = reporter->watcher;
     self->walk = rt_walk_new_rehearsal(&self->silent, document, forecast);
     rt_saved_row_init(&self->keys, job, output->record_keys, NULL);
     return &self->stage;

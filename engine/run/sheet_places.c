@@ -29,6 +29,15 @@ void rt_note_sheet_place(GHashTable **places, const char *file, const char *shee
                                : g_strdup_printf("sheet %s, row ", name));
 }
 
+const char *rt_name_of_sheet(GHashTable **places, const char *file, const char *sheet)
+{
+    rt_note_sheet_place(places, file, sheet, NULL, 0);
+    g_autofree char *name = g_strdup_printf("%s[%s]", file, sheet);
+    if (!g_hash_table_contains(*places, name))
+        g_hash_table_insert(*places, g_strdup(name), g_strdup(name));
+    return g_hash_table_lookup(*places, name);
+}
+
 static const char *find_place(GHashTable *places, const char *file, const char *column)
 {
     g_autofree char *key = key_of(file, column);

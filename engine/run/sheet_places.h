@@ -8,6 +8,8 @@
  * stands for all those that have no note of their own. Fields count from 0. */
 void rt_note_sheet_place(GHashTable **places, const char *file, const char *sheet,
                          const char *column, size_t field);
+/* "book.xlsx[Sheet]", for the rows of one of several sheets. It lives as long as `places`. */
+const char *rt_name_of_sheet(GHashTable **places, const char *file, const char *sheet);
 /* The reason, with its place if the origin is a row of a workbook. Free it. */
 char *rt_with_sheet_place(GHashTable *places, const RtOrigin *origin, const char *column,
                           const char *reason);

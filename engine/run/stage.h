@@ -33,7 +33,8 @@ typedef struct RtReporter {
     struct RtUnits *units;       /* or NULL */
     /* Long units need the rows that rt_run_skip() would drop. By input: the serial of the last. */
     uint64_t *last_old_rows;
-    RtCell *as_read; /* by column: the text that its latest value was made from */
+    RtCell *as_read;           /* by column: the text that its latest value was made from */
+    struct RtWatcher *watcher; /* or NULL */
 } RtReporter;
 
 /* Whether the run has failed in a way that leaves documents short of rows, so that to check them
@@ -80,6 +81,15 @@ struct RtStage {
     bool (*finish)(RtStage *stage);
     /* Frees this stage only. */
     void (*free)(RtStage *stage);
+};
+
+/* Is shown a run's values, for `rowtree check`. As a stage, it gets the rows that are written. */
+typedef struct RtWatcher RtWatcher;
+struct RtWatcher {
+    RtStage stage;
+    RtStage *next;
+    void (*read)(RtWatcher *watcher, const RtRow *row);
+    void (*totalled)(RtWatcher *watcher, const struct RtScope *scope, const RtCell *cells);
 };
 
 /* Looks at a row once its values are known. It may change cells, and may reject the row. */

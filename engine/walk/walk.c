@@ -63,6 +63,9 @@ static void finish_totals(RtWalk *walk, Level *level)
     RtRow first = {level->blamed, level->saved.cells, level->saved.origins, .clean = true};
     g_autoptr(GError) fault = NULL;
     const RtColumn *failed = rt_totals_finish(&level->totals, walk->eval, &first, &fault);
+    RtWatcher *watcher = walk->reporter->watcher;
+    if (watcher && !failed && !walk->is_probe)
+        watcher->totalled(watcher, level->scope, first.cells);
     const RtTarget *target = walk->target;
     if (!failed || !target->reject_group)
         return;

@@ -10,6 +10,7 @@ typedef enum {
 
 ExitStatus command_check(int argc, char **argv);
 ExitStatus command_convert(int argc, char **argv);
+ExitStatus command_import(int argc, char **argv);
 ExitStatus command_init(int argc, char **argv);
 ExitStatus command_mount(int argc, char **argv);
 ExitStatus command_outbox_forget(int argc, char **argv);

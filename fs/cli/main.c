@@ -20,6 +20,7 @@ static const Command commands[] = {
     {"convert", command_convert, "Convert files with no mount"},
     {"check", command_check, "Check a job and draw its tree"},
     {"init", command_init, "Print a job to start from"},
+    {"import", command_import, "Print the job for a job of Talend Studio"},
 #ifdef RT_HAVE_PULL
     {"pull", command_pull, "Move messages from a queue into a folder"},
 #endif

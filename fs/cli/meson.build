@@ -2,6 +2,7 @@ fs_sources += files(
   'check.c',
   'convert.c',
   'find_mount.c',
+  'import.c',
   'init.c',
   'interrupt.c',
   'main.c',

@@ -13,6 +13,7 @@ fuzz_targets = [
   'placeholder',
   'records',
   'sample',
+  'talend',
   'template',
   'value',
   'xml',

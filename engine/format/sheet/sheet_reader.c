@@ -1,5 +1,5 @@
 /* The sheets come one after another. Each that may be the one is searched for the header. The first
- * that has it is read there and then, and a second fails the run. */
+ * that has it is read there and then, and a second fails the run, unless the job reads all. */
 #include "format/sheet/sheet_reader.h"
 
 #include "base/error.h"
@@ -21,6 +21,8 @@ typedef struct {
 
 typedef struct {
     RtRows rows;
+    const char *file;
+    bool reads_all;              /* sheet="*" */
     RtRecordTypes *record_types; /* or NULL */
     GString *names;              /* of all the sheets, for messages */
     size_t sheet_count;
@@ -145,7 +147,13 @@ static bool stop(SheetReader *self, const char *reason)
 static bool choose_current(SheetReader *self)
 {
     RtRows *rows = &self->rows;
-    if (self->chosen) {
+    if (self->reads_all) {
+        g_clear_pointer(&self->rules, rt_line_rules_free);
+        g_clear_pointer(&self->table, rt_csv_table_free);
+        g_free(self->chosen);
+        rows->file =
+            rt_name_of_sheet(&rows->reporter->sheet_places, self->file, self->current.name);
+    } else if (self->chosen) {
         g_autofree char *first = rt_quoted(self->chosen, strlen(self->chosen));
         g_autofree char *second = rt_quoted(self->current.name, strlen(self->current.name));
         g_autofree char *reason = g_strdup_printf(
@@ -204,6 +212,11 @@ static RtNext on_row(void *data, const RtSheetRow *row)
 static bool end_sheet(SheetReader *self)
 {
     Candidate *current = &self->current, *nearest = &self->nearest;
+    if (self->reads_all && current->search) {
+        g_autofree char *name = rt_quoted(current->name, strlen(current->name));
+        rt_warn(self->rows.reporter, self->file, 0,
+                "skipped the sheet %s, which lacks the job's columns", name);
+    }
     if (current->search && (!nearest->search || rt_header_search_nearness(current->search) >
                                                     rt_header_search_nearness(nearest->search))) {
         clear_candidate(nearest);
@@ -238,7 +251,7 @@ static RtNext on_sheet(void *data, const char *name, bool is_hidden)
     else if (self->sheet_count == MOST_NAMES_SHOWN + 1)
         g_string_append(self->names, " and more");
 
-    if (input->sheet ? !is_same_name(name, input->sheet) : is_hidden)
+    if (input->sheet ? !self->reads_all && !is_same_name(name, input->sheet) : is_hidden)
         return RT_NEXT_SHEET;
     self->has_met_named = input->sheet != NULL;
     self->current.name = g_strdup(name);
@@ -312,6 +325,8 @@ void rt_read_workbook(RtReporter *reporter, const RtInput *input, const char *na
                       RtArchive *archive, RtStage *next)
 {
     SheetReader self = {
+        .file = name,
+        .reads_all = g_strcmp0(input->sheet, "*") == 0,
         .names = g_string_new(NULL),
         .parts = g_new(RtCell, RT_MOST_COLUMNS + 1),
         /* Columns without a position follow those that have one, and a tag comes before all. */
