@@ -9,7 +9,7 @@ import pytest
 
 from harness import EXAMPLES, SEPA_PARAMS, need_program, rowtree, tree, write
 
-NOT_INPUTS = {"job.xml", "README.md", "ubl/customers.csv", "ubl/approve.sh"}
+NOT_INPUTS = {"job.xml", "README.md", "ubl/customers.csv", "ubl/approve.sh", "sepa/deliver-sftp"}
 CLOCK = {"SOURCE_DATE_EPOCH": "1797000000"}
 
 
@@ -20,6 +20,8 @@ def test_a_mount_gives_what_convert_gives(name, mount, tmp_path):
     inputs = [p for p in sorted(folder.iterdir()) if not {p.name, f"{name}/{p.name}"} & NOT_INPUTS]
     params = SEPA_PARAMS if "sepa" in name else []
     words = ["convert", folder / "job.xml", *inputs, "-o", "output", *params]
+    if ' once="' in (folder / "job.xml").read_text():
+        words += ["--store", "keys"]
     done = rowtree(*words, cwd=tmp_path, env=os.environ | CLOCK)
     assert (done.returncode, done.stderr) == (0, b"")
 
@@ -53,12 +55,12 @@ def test_the_sitemap_index_encodes_its_paths(tmp_path):
 def test_sepa_refuses_what_a_bank_would(tmp_path, good, bad, says):
     export = (EXAMPLES / "sepa/zahlungen.csv").read_bytes()
     data = write(tmp_path / "z.csv", export.replace(good.encode(), bad.encode()))
-    done = rowtree("convert", EXAMPLES / "sepa/job.xml", data, *SEPA_PARAMS)
+    done = rowtree("check", EXAMPLES / "sepa/job.xml", data, *SEPA_PARAMS)
     assert done.returncode == 1 and says in done.stderr.decode()
 
 
 def test_sepa_needs_a_sound_account_to_pay_from():
-    words = ["convert", EXAMPLES / "sepa/job.xml", EXAMPLES / "sepa/zahlungen.csv"]
+    words = ["check", EXAMPLES / "sepa/job.xml", EXAMPLES / "sepa/zahlungen.csv"]
     others = [param for param in SEPA_PARAMS if "iban=" not in param]
     assert rowtree(*words, *others).returncode == 2
     done = rowtree(*words, *others, "--param=iban=DE50100000000000000002")
@@ -96,6 +98,7 @@ def test_saxon_approves_the_invoices(tmp_path, rules, says):
     folder = EXAMPLES / "ubl"
     command = f'{folder}/approve.sh {write(tmp_path / "rules.xslt", rules)} "$@"'
     inputs = [folder / name for name in ("job.xml", "invoices.csv", "items.csv")]
-    done = rowtree("convert", *inputs, "-o", tmp_path / "out", "--approve", command)
+    places = ["--store", tmp_path / "store", "-o", tmp_path / "out"]
+    done = rowtree("convert", *inputs, *places, "--approve", command)
     assert done.stderr.decode().endswith(says)
     assert (done.returncode, len(tree(tmp_path / "out"))) == ((1, 0) if says else (0, 2))

@@ -108,12 +108,10 @@ def test_sepa(mount):
     ]
 
     m.put("z.csv", export)
-    assert (m.state("z.csv"), m.documents()) == ("duplicate", {"z.xml": first})
-    m.put("z.csv", export.replace(b"1.234,50", b"1,00"))
+    assert (m.state("z.csv"), m.documents()) == ("done", {"z.xml": first})
+    m.put("z.csv", export.replace(b"RE-4471", b"RE-4502"))
     assert m.documents()["z.xml"] == first
-    assert texts(parse(m.output / "z_1.xml"), "GrpHdr/CtrlSum") == [
-        "12090.90"
-    ]  # 1 + 89.90 + 12,000
+    assert texts(parse(m.output / "z_1.xml"), "GrpHdr/CtrlSum") == ["89.90"]
 
 
 def test_sepa_names_the_input_line(mount):
