@@ -91,7 +91,7 @@ def test_the_c_program_in_the_manual_converts_a_file(installed, tmp_path):
 
 def test_systemd_accepts_the_unit(installed, tmp_path):
     unit = (installed.prefix / "lib/systemd/system/rowtree@.service").read_text()
-    moved = unit.replace("ExecStart=/", f"ExecStart={installed.root}/")
+    moved = re.sub(r"(ExecStart|ExecReload)=/", rf"\1={installed.root}/", unit)
     path = write(tmp_path / "rowtree@acme.service", moved)
     done = run(need_program("systemd-analyze"), "verify", "--man=no", path)
     assert (done.returncode, b"rowtree@" in done.stderr) == (0, False), done.stderr.decode()

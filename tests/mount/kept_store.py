@@ -29,6 +29,7 @@ def fill(m):
     (m.output / "a.xml").unlink()
     (m.output / "a_1.xml").rename(m.output / "a_1.done")
     m.put("sub/large.csv", f"{HEADER}4,{LARGE}\n")
+    m.status()  # so that the runs end in this order
     m.put("broken.csv", csv(5))
     break_off(m.input / "broken.csv", rows(6), ">>")
     m.put("failed.csv", HEADER + '7,"open')

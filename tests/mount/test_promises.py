@@ -32,9 +32,13 @@ from mount.ledger import (
 def test_layout_of_a_new_mount(mount):
     m = mount(job())
     assert sorted(os.listdir(m.path)) == [
-        *("input", "job.xml", "output", "paths.csv", "rejects.csv", "status.csv")
+        *("history.csv", "input", "job.xml", "output", "paths.csv", "rejects.csv"),
+        *("status.csv", "status.html"),
     ]
-    assert tree(m.path) == {
+    files = tree(m.path)
+    assert files.pop("status.html").lower().startswith(b"<!doctype html>")
+    assert files == {
+        "history.csv": b"run,input,state,rows,rejected,repeated,documents,finished,user,message\n",
         "job.xml": job().encode(),
         "paths.csv": b"path,_input\n",
         "rejects.csv": b"input,line,column,reason,row\n",

@@ -100,12 +100,7 @@ def test_the_current_format_is_kept_and_described(mount, tmp_path):
     m = mount(JOB)
     m.stop()
     sample = unpack(STORES / f"{format_of(m.store)}.tar.gz", tmp_path / "sample")
-    added = {table for table, _ in columns_of(m.store) ^ columns_of(sample)}
-    assert added == {
-        "renamed",
-        "commits",
-        "attempt",
-    }  # a daemon adds these to a store that lacks them
+    assert columns_of(m.store) == columns_of(sample)
     page = (PROJECT / "docs/store.md").read_text()
     assert {name for row in columns_of(m.store) for name in row if f"`{name}`" not in page} == set()
 
