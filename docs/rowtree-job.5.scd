@@ -26,6 +26,41 @@ A job is checked against rowtree-job.xsd, which editors can use too. What is
 unknown, or has no meaning where it stands, is an error. *rowtree check* shows
 how a job was understood. File names in a job are relative to the job.
 
+[[ *To*
+:< *See*
+|  Read another separator, encoding or dialect
+:  CSV input
+|  Leave out titles, page heads and footers
+:  Lines that are not rows
+|  Read .xlsx, .ods, .gz or .zip
+:  Workbooks; Packed files
+|  Read XML, fixed width, or several kinds of line
+:  OTHER INPUT FORMATS
+|  Read or write a mainframe's records
+:  PACKED AND BINARY RECORDS
+|  Take amounts and dates as they are spelt
+:  Types
+|  Calculate a value, or filter rows
+:  EXPRESSIONS
+|  Add up, as for VAT or a trailer
+:  TOTALS
+|  Refuse a wrong row or document
+:  CHECKS
+|  Shape the XML
+:  PATHS; TEMPLATES
+|  Join files, or look up a code
+:  SEVERAL INPUTS
+|  Name, split or compress the documents
+:  OUTPUT; Records and names
+|  Validate against an XSD
+:  XML output
+|  Write a bank's flat file
+:  Headers, groups and trailers
+|  Send each payment once, or number the files
+:  ONCE
+|  Choose which files run, and when
+:  IN A MOUNT
+
 Below, the first value in a list is the default. A size is a number of bytes,
 with K, M or G for powers of 1024.
 
@@ -70,7 +105,8 @@ FIXED-WIDTH INPUT and IN A MOUNT have more.
 	Rows that *where* leaves out, and rows with no value in any of these columns,
 	are passed over. In a joined input whose *where* needs a look-up, or that has a
 	*where* above it, "earlier" goes by the order of the parents. In an outbox, each
-	append and each *live* interval is a run of its own, and is checked alone.
+	append and each *live* interval is a run of its own, and is checked alone: to
+	compare runs, see ONCE.
 
 *max-row*
 	The longest row that is read. 16M by default, and 1G at most.
@@ -554,7 +590,11 @@ computed column, or a *<total>*.
 	SOURCE\_DATE\_EPOCH overrides the clock.
 
 {id()}
-	32 hex digits, the same whenever job, input and record number are.
+	32 hex digits, the same whenever job, input and record number are. With *once*
+	they follow the record's rows, and change after a key is forgotten.
+
+{sequence()}
+	The record's number among all that the store has published. See ONCE.
 
 {input()}
 	The input file's name.
@@ -634,7 +674,8 @@ beside the key's input must have one value for each element that holds it.
 	document waits in a scratch file until it is zipped.
 
 *previous* = replace | keep
-	With keep, no run replaces an earlier document; it takes the next index.
+	With keep, no run replaces an earlier document; it takes the next index. Such a
+	job is an _outbox_, and can have *once*.
 
 *paths* = relative | absolute
 	How the paths file names documents.
@@ -660,7 +701,7 @@ hold folders below the output.
 - %f is the input's name, without any .gz or .zip, and then without its extension.
 - %% is the output column's position, from 0, and %@ is its name.
 - {_COLUMN_} is the column's value, or \_ if it has none.
-- {now()}, {id()} and {input()} are as in a template.
+- {now()}, {id()}, {sequence()} and {input()} are as in a template.
 
 When a name comes up again, \_1, \_2 and so on go before its extension. In a
 column's value, a leading dot and characters that are unsafe in file names are
@@ -990,6 +1031,58 @@ stand in the XML.
 
 With *format*="whole", a file is one row with the columns FileName and Record,
 its whole text. *qualified*="true" makes FileName a full path.
+
+# ONCE
+
+```
+<output previous="keep" once="PAYMENT_ID" pattern="pay-{sequence()}.xml">
+```
+
+*once* names the columns of the first input that identify what is sent: its _key_.
+The store remembers each key, so a copy, a new name, a mended file or an export that
+overlaps the last one sends nothing twice. The job needs a mount, or *convert --store*.
+
+Keys compare by their columns' types. *once* implies *unique* on the same columns,
+unless the input has its own, as in once="INVOICE" with unique="INVOICE, LINE". A
+_unit_ is the rows of a run that pass *where* and share a key, with their joined rows.
+
+[[ *The unit's key*
+:< *What happens*
+|  Is new
+:  It goes out.
+|  Has gone out, with the same values
+:  It is left out, and counted as repeated.
+|  Has gone out, with other values
+:  Its rows are bad.
+|  Is in a held document
+:  Its rows are bad.
+|  Has an empty or NULL part
+:  The row is bad.
+
+The values compared are the typed cells that both the earlier job and this one read,
+in any order of rows. Look-up tables, parameters, and the file's name, encoding and
+line ends do not count.
+
+A unit goes out whole or not at all, in one record. *max-rows* cuts between units,
+and a unit that would fall into two records fails the run. Under reject, a bad row
+rejects its unit and no other, and totals are taken after that. So a clerk can mend
+the file in place and save it: only the mended rows go out.
+
+Where a unit can have several rows, *live* is an error. A bad row whose key cannot be
+read then fails the run even under reject, and so does an append that adds to a unit
+that has gone out. A fault that shows only as such a unit is written, such as two
+values for one element, rejects its whole record.
+
+Two things must not get one key. So a column of the key takes no *default*, *fill* or
+*too-long*, and a key has at most 1,000 bytes. The store records how the key is made.
+Until *rowtree outbox remember* has told it what was sent, it refuses a job that changes
+or drops the key, and a first key after it has published without one.
+
+{sequence()} numbers the records of an outbox, with no gap and no repeat. The documents
+of one record share its number. Runs that use it or *once* take turns.
+
+*sequence-from*
+	The first number, 1 by default. Raising it later skips ahead.
 
 # IN A MOUNT
 

@@ -8,12 +8,15 @@ rowtree - turn rows into XML documents, through a mounted folder or as a command
 
 *rowtree mount* _JOB_ _DIR_ [_OPTION_...]++
 *rowtree unmount* _DIR_++
-*rowtree status* _DIR_ [_INPUT_...]++
+*rowtree status* _DIR_ [_INPUT_...] [_OPTION_...]++
+*rowtree reload* _DIR_++
 *rowtree convert* _JOB_ [_INPUT_...] [*-o* _DIR_] [_OPTION_...]++
 *rowtree check* _JOB_ [_SAMPLE_...] [*--html* _FILE_]++
 *rowtree init* _SAMPLE_ [_OPTION_...]++
 *rowtree import* _JOB.item_ [*--target* _COMPONENT_]++
-*rowtree pull* _URL_ _DIR_ [_OPTION_...]
+*rowtree pull* _URL_ _DIR_ [_OPTION_...]++
+*rowtree outbox* trace|remember|forget|recall|resend _DIR_ ...++
+*rowtree store* verify|backup|resume _DIR_ ...
 
 # DESCRIPTION
 
@@ -44,8 +47,8 @@ Messages go to standard error, in this form:
 
 Mounts on the empty folder _DIR_, and returns once the mount answers. A file
 that is written to _DIR_/input is run when it is closed, and its documents
-appear in _DIR_/output. paths.csv, status.csv and rejects.csv in _DIR_ describe
-the runs. SIGHUP makes the daemon read the job again.
+appear in _DIR_/output. paths.csv, status.csv, rejects.csv, history.csv and
+status.html in _DIR_ describe the runs. SIGHUP makes the daemon read the job again.
 
 *--store* _DIR_
 	Where inputs and documents are kept. The default is a folder for this mount
@@ -58,6 +61,23 @@ the runs. SIGHUP makes the daemon read the job again.
 	Start _COMMAND_ at least once after each run, with the run's records on its
 	standard input and ROWTREE_RUN, ROWTREE_INPUT, ROWTREE_STATE and
 	ROWTREE_MOUNT in its environment.
+
+*--on-run-timeout* _TIME_
+	Kill that command if it takes longer. By default there is no limit.
+
+*--deliver* _COMMAND_
+	Send each document of an outbox with this shell command, one at a time and in
+	order. It gets the document on its standard input, and ROWTREE_DOCUMENT (the
+	name), ROWTREE_FILE (a copy) and ROWTREE_ATTEMPT in its environment. Exit status 0
+	means delivered; 75, that nothing was sent, so it is tried again; and 65, that the
+	partner refused it. After that or any other end, the document waits in _DIR_/held
+	for a person.
+
+*--deliver-timeout* _TIME_
+	Kill the command, and hold its document, after this long: 10m by default.
+
+*--archive* _TIME_
+	Keep each run's inputs and documents in _DIR_/archive for this long, such as 90d.
 
 *--approve* _COMMAND_, *--approve-timeout* _TIME_
 	As for *convert*. A run that timed out is tried again at the next SIGHUP or
@@ -73,10 +93,9 @@ the runs. SIGHUP makes the daemon read the job again.
 
 *-o*, *--options* _OPTION_,...
 	Mount options. *allow_other* admits other users under the usual permission
-	checks. *uid=*, *gid=* and *umask=* set owners and modes. *store=*, *param=*,
-	*on-run=*, *approve=*, *approve-timeout=*, *memory=* and *log-level=* are the
-	options of those names, for /etc/fstab.
-	Put a value that holds a comma in double quotes.
+	checks. *uid=*, *gid=* and *umask=* set owners and modes. For /etc/fstab, each
+	option above that takes a value can stand here too, as in *store=*_DIR_ or
+	*param=*_NAME_=_VALUE_. Put a value that holds a comma in double quotes.
 
 A line for /etc/fstab:
 
@@ -86,7 +105,7 @@ A line for /etc/fstab:
 
 ## rowtree unmount DIR
 
-Waits for the runs that are due, then unmounts.
+Waits for the runs that are due and the delivery in flight, then unmounts.
 
 ## rowtree status DIR [INPUT...]
 
@@ -94,7 +113,19 @@ Waits for the runs that are due, then prints a table of the named inputs, or of
 all. It exits as *convert* would have for the worst of them. The states
 *interrupted* and *duplicate* count as failures, and so does an _INPUT_ that is
 not there. An input that is *writing*, *waiting*, *empty* or *ignored* counts as
-success.
+success. With no _INPUT_, held documents are listed too, and count as a failure.
+
+*--no-wait*
+	Do not wait for the runs that are due.
+
+*--format* json | prometheus
+	Print for a monitor, with runs by state, rejected rows, waiting and held
+	documents, the age of the oldest, and the store's free space.
+
+## rowtree reload DIR
+
+Has the mount read its job again, and returns once that is in force. If the job does
+not load, it says why and exits 2, and the earlier job stays.
 
 ## rowtree convert JOB [INPUT...]
 
@@ -116,6 +147,11 @@ the call.
 *-o*, *--output* _DIR_
 	Put the documents in _DIR_, and print the paths file: CSV with one row for
 	each output record. See *THE OUTPUT FOLDER*.
+
+*--store* _DIR_
+	With *-o*, for a job with *once* or {sequence()}: the store that remembers what
+	has gone out. A run commits there, and then its documents move to the output
+	folder. After a kill, the next call finishes the moves.
 
 *--inline*
 	Print the output records with the documents themselves in their cells. The
@@ -250,6 +286,50 @@ lacks this command.
 *--no-join*
 	Make a file of each message of a group, instead of one of the whole group.
 	That includes the segments that an earlier call left waiting.
+
+## rowtree outbox COMMAND DIR
+
+Here and for *rowtree store*, _DIR_ is a mount or a store. Commands that change
+something are recorded, are for the owner and root alone, and work on a full disk.
+
+*trace* _DIR_ _TEXT_
+	Tell the story of a key, an input or a document: its file, line, run and repeats,
+	and who took or delivered it. Exits 1 if nothing is known.
+
+*remember* _DIR_ _FILE_... [*--job* _JOB_]
+	Record the files' keys as sent, and send nothing. With *--none* in place of
+	files, say that there are none. The files are read by the job that the store was
+	last given, or by _JOB_, whose key is the store's from then on.
+
+*forget* _DIR_ _KEY_...
+	Let each key go out again, unless its document waits or is held. A key of several
+	columns is a CSV row. No run starts.
+
+*forget* _DIR_ *--before* _DATE_
+	Erase the keys and history from before that day, in UTC. A run stays while its
+	input is unchanged in input/ or its document waits or is held, and so does a key
+	that such a run saw repeated.
+
+*recall* _DIR_ _DOCUMENT_
+	For a document that did not arrive, or that the partner refused: remove it, with
+	the others of its record, and forget its keys.
+
+*resend* _DIR_ _DOCUMENT_
+	Put a held or archived document in output/ again, byte for byte, unless it is there
+	or its keys were forgotten.
+
+## rowtree store COMMAND DIR
+
+*verify* _DIR_
+	Check the databases, documents and inputs. List what is damaged, and then exit 1.
+
+*backup* _DIR_ _DEST_
+	Copy the store as of one moment to the new folder _DEST_, while programs go on
+	writing.
+
+*resume* _DIR_ [*--sequence* _N_]
+	Let the backup of an outbox run. It cannot know what was sent after it, so with
+	*once*, *remember* comes first. _N_ is the next {sequence()}.
 
 # THE OUTPUT FOLDER
 

@@ -105,7 +105,8 @@ def test_only_dots_are_wild(shown, printed, expected):
 
 def test_the_manual_has_every_option():
     manual = (PROJECT / "docs/rowtree.1.scd").read_text()
-    for command in re.findall(r"^  ([a-z]+)  +[A-Z]", run(ROWTREE, "--help").stdout.decode(), re.M):
-        section = re.search(rf"^## rowtree {command}\b(.*?)^#", manual, re.M | re.S)[1]
-        options = re.findall(r"--[a-z-]+", run(ROWTREE, command, "--help").stdout.decode())
+    listed = run(ROWTREE, "--help").stdout.decode()
+    for command in map(str.split, re.findall(r"^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", listed, re.M)):
+        section = re.search(rf"^## rowtree {command[0]}\b(.*?)^#", manual, re.M | re.S)[1]
+        options = re.findall(r"--[a-z-]+", run(ROWTREE, *command, "--help").stdout.decode())
         assert {o for o in options if o not in section} <= {"--help", "--param"}, command

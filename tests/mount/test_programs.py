@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import need_program, run, write
+from harness import PROJECT, need_program, run, write
 from mount.ledger import KEEP, converted, csv, delivered, job, need_root, published, shell
 from mounting import eventually
 
@@ -130,12 +130,15 @@ SAMBA = """[global]
     cache directory = {state}
     pid directory = {state}
     ncalrpc dir = {state}/rpc
-[rowtree]
-    path = {share}
-    guest ok = yes
-    force user = root
-    read only = no
 """
+
+
+def share_of(folder):
+    """The share that the manual shows, with a guest in place of its group."""
+    manual = (PROJECT / "docs/operating.md").read_text()
+    share = manual.partition("```ini\n")[2].partition("```")[0]
+    guest = "guest ok = yes\nforce user = root"
+    return share.replace("/srv/payments", str(folder)).replace("valid users = @clerks", guest)
 
 
 @contextlib.contextmanager
@@ -147,12 +150,12 @@ def samba(share):
     # Not in pytest's folder, whose path is too long for Samba's sockets.
     with tempfile.TemporaryDirectory() as state:
         settings = write(
-            Path(state) / "smb.conf", SAMBA.format(port=port, state=state, share=share)
+            Path(state) / "smb.conf", SAMBA.format(port=port, state=state) + share_of(share)
         )
         words = [need_program("smbd"), "--foreground", "--no-process-group", "-s", settings]
         client = [
             need_program("smbclient"),
-            "//127.0.0.1/rowtree",
+            "//127.0.0.1/payments",
             "-N",
             "-p",
             port,
