@@ -5,13 +5,14 @@
 #include <glib.h>
 
 typedef struct {
-    const char *sample;   /* a CSV or XML file; "-" is standard input */
+    const char *sample;   /* CSV, XML or a workbook, packed or not; "-" is standard input */
     const char *encoding; /* of the sample; NULL: find it */
     /* At most one of these. With neither, the job is a flat one of paths. */
     const char *like;
     const char *schema;
     const char *root;     /* in the schema; NULL if it has one likely root */
     const char *copybook; /* the sample's layout, in place of all three; or NULL */
+    const char *sheet;    /* of a workbook; NULL: the fullest */
 } RtDraftRequest;
 
 /* The job's text. Free it. */

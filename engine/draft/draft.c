@@ -52,7 +52,8 @@ static bool draft_template(const RtDraftRequest *request, const RtSample *sample
 static bool draft_from_sample(const RtDraftRequest *request, xmlNode *input, xmlNode *output,
                               RtNotes *notes, GError **error)
 {
-    g_autoptr(RtSample) sample = rt_sample_read(request->sample, request->encoding, notes, error);
+    g_autoptr(RtSample) sample =
+        rt_sample_read(request->sample, request->encoding, request->sheet, notes, error);
     if (!sample)
         return false;
     rt_sample_describe(sample, input);

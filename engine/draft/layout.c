@@ -210,6 +210,13 @@ static bool has_odd_shape(const RtSampleLayout *layout, const RtSampleRow *row)
     return row->is_broken || row->cells->len < layout->width || is_too_wide(layout, row);
 }
 
+/* As a sheet or its export has it: words in one cell, below a gap, with empty cells beside them. */
+static bool is_remark(const Search *search, const RtSampleRow *row)
+{
+    return row->follows_blank && search->width > 2 && count_filled(row) == 1 &&
+           weigh(search, row).values == 0;
+}
+
 /* Whether the row lacks a value where the rows from `first` on, two at least, all have one. */
 static bool lacks_value(const Search *search, const RtSampleRow *row, guint first)
 {
@@ -219,7 +226,8 @@ static bool lacks_value(const Search *search, const RtSampleRow *row, guint firs
             search->holds_values[cell] && !fits(search->value, rt_sample_cell(row, cell));
         for (guint i = first; is_lacking && i < search->table->rows->len; i++) {
             const RtSampleRow *other = rt_sample_row(search->table, i);
-            if (!has_odd_shape(search->layout, other) && !is_labelled(search, other)) {
+            if (!has_odd_shape(search->layout, other) && !is_labelled(search, other) &&
+                !is_remark(search, other)) {
                 is_lacking = fits(search->value, rt_sample_cell(other, cell)) ||
                              is_same_row(other, search->layout->header);
                 count++;
@@ -235,7 +243,8 @@ static bool lacks_value(const Search *search, const RtSampleRow *row, guint firs
 static bool is_footer(const Search *search, const RtSampleRow *row, guint first)
 {
     if (!has_odd_shape(search->layout, row))
-        return is_labelled(search, row) && lacks_value(search, row, first);
+        return (is_labelled(search, row) || is_remark(search, row)) &&
+               lacks_value(search, row, first);
     return is_labelled(search, row) || row->follows_blank ||
            (!row->is_broken && row->cells->len == 1 && weigh(search, row).values == 0 &&
             memchr(search->holds_values, true, search->width));

@@ -11,6 +11,8 @@ engine_sources += files(
   'outline.c',
   'paths.c',
   'sample.c',
+  'sample_file.c',
+  'sample_sheet.c',
   'schema_set.c',
   'table.c',
   'template.c',

@@ -4,21 +4,11 @@
 #include "base/error.h"
 #include "base/xml.h"
 #include "draft/layout.h"
+#include "draft/sample_file.h"
+#include "draft/sample_sheet.h"
 #include "format/input_text.h"
 
-enum { MOST_BYTES = 16 << 20, MOST_CELLS = 500000 };
-
-static GString *read_top(const char *path, GError **error)
-{
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
-    g_autoptr(GString) bytes = g_string_sized_new(MOST_BYTES);
-    if (file)
-        g_string_set_size(bytes, fread(bytes->str, 1, MOST_BYTES, file));
-    bool read = (file && !ferror(file)) || rt_fail_errno(error, "cannot read %s", path);
-    if (file && file != stdin)
-        fclose(file);
-    return read ? g_steal_pointer(&bytes) : NULL;
-}
+enum { MOST_CELLS = 500000 };
 
 static bool append_text(void *out, const char *text, size_t size)
 {
@@ -27,7 +17,7 @@ static bool append_text(void *out, const char *text, size_t size)
 }
 
 /* The whole lines of the bytes, or NULL if they are not text in this set. */
-static GString *decode(const GString *bytes, const char *encoding)
+static GString *decode(const GString *bytes, const char *encoding, RtNotes *notes)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     RtDecoder *decoder = rt_decoder_new(rt_charset_find(encoding), append_text, text);
@@ -37,11 +27,15 @@ static GString *decode(const GString *bytes, const char *encoding)
     size_t whole = text->len;
     while (whole > 0 && text->str[whole - 1] == '\0')
         whole--;
-    while (bytes->len == MOST_BYTES && whole > 0 && text->str[whole - 1] != '\n' &&
-           text->str[whole - 1] != '\r')
+    while (bytes->len == RT_SAMPLE_BYTES && whole > 0 && !strchr("\r\n", text->str[whole - 1]))
         whole--;
-    g_string_truncate(text, whole);
-    return g_utf8_validate_len(text->str, text->len, NULL) ? g_steal_pointer(&text) : NULL;
+    if (!g_utf8_validate_len(text->str, whole, NULL))
+        return NULL;
+    if (whole > 0 && whole < text->len && !strchr("\r\n", text->str[whole - 1]))
+        rt_note(notes, RT_NOTE_INPUT,
+                "The last line ends in NUL bytes, so it may be cut short, and its row is bad. Get "
+                "the whole file again.");
+    return g_string_truncate(g_steal_pointer(&text), whole);
 }
 
 static const char *marked_encoding(const GString *bytes)
@@ -62,14 +56,14 @@ static GString *decode_sample(const char **encoding, const GString *bytes, RtNot
 {
     if (!*encoding)
         *encoding = marked_encoding(bytes);
-    GString *text = decode(bytes, *encoding ? *encoding : "UTF-8");
+    GString *text = decode(bytes, *encoding ? *encoding : "UTF-8", notes);
     if (text || *encoding)
         return text;
     *encoding = "windows-1252";
     rt_note(notes, RT_NOTE_INPUT,
             "The file is not UTF-8, and windows-1252 is a guess. If letters come out wrong, give "
             "init the right encoding.");
-    return decode(bytes, *encoding);
+    return decode(bytes, *encoding, notes);
 }
 
 static void set(RtSample *sample, const char *attribute, const char *value)
@@ -102,7 +96,7 @@ static guint count_values(const RtSampleColumn *column, const char *value)
     return count;
 }
 
-/* Why a job cannot find the column by its name, or NULL. */
+/* Why a job cannot find a column or a sheet by its name, or NULL. `repeated` may be NULL. */
 static const char *find_obstacle(const char *name, GHashTable *repeated)
 {
     if (rt_trim_spaces(rt_cell_of(name)).size == 0)
@@ -111,7 +105,7 @@ static const char *find_obstacle(const char *name, GHashTable *repeated)
         return "its name has a character that XML cannot hold";
     if (strstr(name, "{$"))
         return "a job would take part of its name for a parameter";
-    return g_hash_table_contains(repeated, name) ? "another has the same name" : NULL;
+    return repeated && g_hash_table_contains(repeated, name) ? "another has the same name" : NULL;
 }
 
 /* Such as Amount_3 or column3, and unlike every name in `taken`, which is in folded case. */
@@ -130,7 +124,7 @@ static void take_columns(RtSample *sample, const RtSampleLayout *layout, RtNotes
     g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; layout->header && i < layout->width; i++) {
-        char *name = layout->header->cells->pdata[i];
+        char *name = (char *)rt_sample_cell(layout->header, i);
         if (!g_hash_table_add(seen, name) && !find_obstacle(name, repeated))
             g_hash_table_add(repeated, name);
         g_hash_table_add(taken, g_utf8_casefold(name, -1));
@@ -178,6 +172,58 @@ static void note_gaps(const RtSample *sample, RtNotes *notes)
         rt_note(notes, RT_NOTE_INPUT,
                 "If an empty %s means the one above it, set fill=\"down\" on that column.",
                 column->name);
+    }
+}
+
+/* Such as PAYMENT_ID or Invoice no., but not what names a party, since one may be paid twice. */
+static bool is_named_like_key(const char *name)
+{
+    return g_regex_match_simple("(?i)(^|\\PL)(id|key|no|nr|num|number|ref|reference|invoice)\\.?$|"
+                                "(nummer|referenz|rechnung)$|(?-i)\\p{Ll}(Id|ID|No|Nr|Ref|Number)$",
+                                name, 0, 0) &&
+           !g_regex_match_simple(
+               "account|acct|konto|customer|kunde|supplier|vendor|lieferant|payee|"
+               "creditor|debtor|mandat|product|item|phone|\\b(vat|tax)|,",
+               name, G_REGEX_CASELESS, 0);
+}
+
+static bool identifies_rows(const RtSampleColumn *column)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(seen, "");
+    for (guint i = 0; i < column->values->len; i++)
+        if (!g_hash_table_add(seen, column->values->pdata[i]))
+            return false;
+    return column->values->len > 1;
+}
+
+static void note_key(const RtSample *sample, RtNotes *notes)
+{
+    for (guint i = 0; i < sample->columns->len; i++) {
+        const RtSampleColumn *column = sample->columns->pdata[i];
+        if (is_named_like_key(column->name) && identifies_rows(column)) {
+            rt_note(
+                notes, RT_NOTE_STRUCTURE,
+                "If no %s may ever be sent twice, set previous=\"keep\" once=\"%s\" on the output.",
+                column->name, column->name);
+            return;
+        }
+    }
+}
+
+static void note_control_characters(const RtSampleLayout *layout, RtNotes *notes)
+{
+    for (guint i = 0; i < layout->rows->len; i++) {
+        const RtSampleRow *row = layout->rows->pdata[i];
+        for (guint cell = 0; cell < row->cells->len; cell++) {
+            if (rt_text_grade(rt_cell_of(rt_sample_cell(row, cell))) == RT_TEXT_CLEAN)
+                continue;
+            rt_note(notes, RT_NOTE_INPUT,
+                    "Line %" G_GUINT64_FORMAT " has a character that XML cannot hold. Mend it, or "
+                    "set invalid-chars=\"drop\" on the output.",
+                    row->line);
+            return;
+        }
     }
 }
 
@@ -255,7 +301,28 @@ static bool take_table(RtSample *sample, const char *path, RtSampleTable *table,
     take_dialect(sample, table, notes);
     take_layout(sample, &layout, notes);
     note_gaps(sample, notes);
+    note_control_characters(&layout, notes);
+    note_key(sample, notes);
+    if (!table->has_end)
+        rt_note(notes, RT_NOTE_INPUT,
+                "Only the start of the sample was looked at. If it has a footer, set skip-last or "
+                "stop-at.");
     return true;
+}
+
+static bool take_workbook(RtSample *sample, const char *path, RtSpool *workbook, const char *sheet,
+                          RtNotes *notes, GError **error)
+{
+    g_autofree char *name = NULL;
+    g_autoptr(RtSampleTable) table =
+        rt_sample_sheet_read(workbook, path, sheet, &name, notes, error);
+    const char *obstacle = name ? find_obstacle(name, NULL) : NULL;
+    if (obstacle)
+        rt_note(notes, RT_NOTE_INPUT, "The job cannot name the sheet, since %s. Rename it.",
+                obstacle);
+    else if (name)
+        set(sample, "sheet", name);
+    return table && take_table(sample, path, table, notes, error);
 }
 
 static bool take_text(RtSample *sample, const char *path, const GString *bytes,
@@ -270,7 +337,7 @@ static bool take_text(RtSample *sample, const char *path, const GString *bytes,
     if (found)
         set(sample, "encoding", found);
     g_autoptr(RtSampleTable) table =
-        rt_sample_table_parse((RtCell){text->str, text->len}, bytes->len < MOST_BYTES);
+        rt_sample_table_parse((RtCell){text->str, text->len}, bytes->len < RT_SAMPLE_BYTES);
     return take_table(sample, path, table, notes, error);
 }
 
@@ -286,7 +353,7 @@ static bool looks_like_xml(const GString *bytes)
     while (first < last && memchr(ignored, last[-1], sizeof ignored))
         last--;
     return *first == '<' &&
-           (last[-1] == '>' || bytes->len == MOST_BYTES || g_str_has_prefix(first, "<?xml"));
+           (last[-1] == '>' || bytes->len == RT_SAMPLE_BYTES || g_str_has_prefix(first, "<?xml"));
 }
 
 typedef struct {
@@ -316,7 +383,7 @@ static bool take_xml(RtSample *sample, const char *path, const GString *bytes, G
     xmlCtxtUseOptions(parser, XML_PARSE_NONET);
     for (size_t at = 0; at < bytes->len && !parse.error; at += PIECE)
         xmlParseChunk(parser, bytes->str + at, (int)MIN(PIECE, bytes->len - at), false);
-    if (bytes->len < MOST_BYTES && !parse.error)
+    if (bytes->len < RT_SAMPLE_BYTES && !parse.error)
         xmlParseChunk(parser, NULL, 0, true);
     sample->document = parser->myDoc;
     xmlFreeParserCtxt(parser);
@@ -328,22 +395,25 @@ static bool take_xml(RtSample *sample, const char *path, const GString *bytes, G
            rt_fail_at(error, RT_ERROR_DATA, path, 0, "this cannot be read as XML");
 }
 
-RtSample *rt_sample_read(const char *path, const char *encoding, RtNotes *notes, GError **error)
+RtSample *rt_sample_read(const char *path, const char *encoding, const char *sheet, RtNotes *notes,
+                         GError **error)
 {
-    g_autoptr(GString) bytes = read_top(path, error);
-    if (!bytes)
+    g_auto(RtSampleFile) file = {0};
+    if (!rt_sample_file_read(&file, path, error))
         return NULL;
-    if (g_str_has_prefix(bytes->str, "PK\3\4") ||
-        g_str_has_prefix(bytes->str, "\xD0\xCF\x11\xE0")) {
-        rt_fail_at(error, RT_ERROR_DATA, path, 0,
-                   "this is a spreadsheet or an archive, not CSV; save the sheet as CSV");
+    if (sheet && !file.workbook) {
+        rt_fail_at(error, RT_ERROR_DATA, path, 0, "this is no workbook; leave out --sheet");
         return NULL;
     }
     g_autoptr(RtSample) sample = g_new0(RtSample, 1);
     sample->attributes = g_ptr_array_new_with_free_func(g_free);
     sample->columns = g_ptr_array_new_with_free_func((GDestroyNotify)column_free);
-    bool is_read = looks_like_xml(bytes) ? take_xml(sample, path, bytes, error)
-                                         : take_text(sample, path, bytes, encoding, notes, error);
+    if (file.match)
+        set(sample, "match", file.match);
+    bool is_read = file.workbook ? take_workbook(sample, path, file.workbook, sheet, notes, error)
+                   : looks_like_xml(file.start)
+                       ? take_xml(sample, path, file.start, error)
+                       : take_text(sample, path, file.start, encoding, notes, error);
     return is_read ? g_steal_pointer(&sample) : NULL;
 }
 

@@ -12,16 +12,17 @@ typedef struct {
 } RtSampleColumn;
 
 typedef struct {
-    xmlDoc *document; /* of an XML sample, which has none of the rest */
-
     GPtrArray *attributes; /* for <input>: a name, its value, and so on */
+    xmlDoc *document;      /* of an XML sample, which has none of the rest */
+
     bool has_header;
     GPtrArray *columns; /* RtSampleColumn; at least one */
     guint row_count;
 } RtSample;
 
-/* `encoding` is NULL unless the user knows it. */
-RtSample *rt_sample_read(const char *path, const char *encoding, RtNotes *notes, GError **error);
+/* `encoding` and `sheet` are NULL unless the user has given them. */
+RtSample *rt_sample_read(const char *path, const char *encoding, const char *sheet, RtNotes *notes,
+                         GError **error);
 void rt_sample_free(RtSample *sample);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RtSample, rt_sample_free)
 

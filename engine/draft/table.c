@@ -35,17 +35,37 @@ void rt_sample_table_free(RtSampleTable *table)
     g_free(table);
 }
 
+static bool has_first_rows(const RtSampleTable *table)
+{
+    return table->first_count >= MOST_ROWS || table->first_cells >= MOST_CELLS;
+}
+
 RtSampleRow *rt_sample_table_add(RtSampleTable *table, uint64_t line, RtCell text,
                                  const RtCell *cells, size_t count)
 {
     RtSampleRow *row = g_new0(RtSampleRow, 1);
     row->cells = g_ptr_array_new_full((guint)count, g_free);
     for (size_t i = 0; i < count; i++)
-        g_ptr_array_add(row->cells, g_strndup(cells[i].size ? cells[i].text : "", cells[i].size));
+        g_ptr_array_add(row->cells, cells[i].size ? g_strndup(cells[i].text, cells[i].size) : NULL);
     row->text = g_strndup(text.text, rt_take_line(&(RtCell){text.text, text.size}).size);
     row->line = line;
     g_ptr_array_add(table->rows, row);
+    if (!has_first_rows(table)) {
+        table->first_count++;
+        table->first_cells += count;
+    } else if (table->rows->len > table->first_count + LAST_ROWS) {
+        g_ptr_array_remove_index(table->rows, table->first_count);
+    }
     return row;
+}
+
+void rt_sample_table_pad(RtSampleTable *table)
+{
+    guint width = 0;
+    for (guint i = 0; i < table->rows->len; i++)
+        width = MAX(width, rt_sample_row(table, i)->cells->len);
+    for (guint i = 0; i < table->rows->len; i++)
+        g_ptr_array_set_size(rt_sample_row(table, i)->cells, (int)width);
 }
 
 guint rt_sample_table_width(const RtSampleTable *table, guint *row_count)
@@ -86,9 +106,8 @@ static void note_quotes(RtSampleTable *table, const RtCsvRow *row)
         at && *row->raw.text != '"' && (at + size == end || at[size] == *empty);
 }
 
-/* A line whose quote swallows those after it, as one in a title may, is taken by itself. Returns
- * how many cells it has added. */
-static size_t read_row(Reading *reading)
+/* A line whose quote swallows those after it, as one in a title may, is taken by itself. */
+static void read_row(Reading *reading)
 {
     RtSampleTable *table = reading->table;
     RtLine line = {rt_take_line(&reading->rest), ++reading->line, .previous_end = "\n"};
@@ -103,7 +122,7 @@ static size_t read_row(Reading *reading)
     reading->after_blank = is_whole && (rt_cells_are_empty(row->cells, row->count) ||
                                         rt_same_bytes(first, rt_cell_of(RT_DOS_END)));
     if (reading->after_blank || table->too_wide_line)
-        return 0;
+        return;
     RtSampleRow *added = rt_sample_table_add(
         table, row->line, first, is_whole ? row->cells : &first, is_whole ? row->count : 1);
     added->is_broken = !is_whole;
@@ -117,7 +136,6 @@ static size_t read_row(Reading *reading)
         rt_csv_parser_free(reading->parser);
         reading->parser = rt_csv_parser_new(&reading->input, reading->input.separator);
     }
-    return added->cells->len;
 }
 
 /* Reads as `like` says, and only the first rows unless it `has_end`. */
@@ -136,23 +154,16 @@ static RtSampleTable *parse(RtCell text, RtSampleTable like)
         .rest = text};
     RtSampleTable *table = reading.table;
     like.rows = table->rows;
+    like.first_count = like.first_cells = 0;
     *table = like;
     if (rt_stated_separator(&reading.input, rt_take_line(&text))) {
         reading.rest = text;
         reading.line = 1;
     }
     reading.parser = rt_csv_parser_new(&reading.input, reading.input.separator);
-    guint first_count = 0;
-    for (size_t cells = 0; reading.rest.size > 0 && !table->too_wide_line &&
-                           reading.stray_quotes < MOST_STRAY_QUOTES;) {
-        bool is_among_first = first_count < MOST_ROWS && cells < MOST_CELLS;
-        if (!is_among_first && !table->has_end)
-            break;
-        cells += read_row(&reading);
-        first_count = is_among_first ? table->rows->len : first_count;
-        if (table->rows->len > first_count + LAST_ROWS)
-            g_ptr_array_remove_index(table->rows, first_count);
-    }
+    while (reading.rest.size > 0 && !table->too_wide_line &&
+           reading.stray_quotes < MOST_STRAY_QUOTES && (table->has_end || !has_first_rows(table)))
+        read_row(&reading);
     table->has_end &= reading.rest.size == 0;
     rt_csv_parser_free(reading.parser);
     return table;

@@ -233,8 +233,24 @@ RtTextGrade rt_text_grade(RtCell text)
     return control ? RT_TEXT_VALID : RT_TEXT_CLEAN;
 }
 
+const char *rt_misnamed_file_reason(RtCell start)
+{
+    if (rt_starts_with(start, rt_cell_of("\x1F\x8B")))
+        return "this is packed with gzip; unpack it, or give it as a file whose name ends in .gz";
+    if (rt_starts_with(start, rt_cell_of("PK\3\4")))
+        return "this is a workbook or a zip archive; give it as a file whose name ends in .xlsx, "
+               ".ods or .zip, whichever it is";
+    if (rt_starts_with(start, rt_cell_of("\xD0\xCF\x11\xE0")))
+        return "this is an old .xls or an encrypted workbook; open it, and save it as CSV, or as "
+               ".xlsx with no password";
+    return NULL;
+}
+
 bool rt_stop_undecodable(RtReporter *reporter, const RtInput *input, const RtOrigin *origin)
 {
+    const char *misnamed = origin->line == 1 ? rt_misnamed_file_reason(origin->raw) : NULL;
+    if (misnamed && input->max_unpacked > 0)
+        return rt_stop_at(reporter, &(RtOrigin){.file = origin->file}, NULL, "%s", misnamed);
     const char *fault = find_broken(origin->raw);
     const char *from = fault;
     for (int i = 0; i < SHOWN_BEFORE_FAULT && from > origin->raw.text; i++)

@@ -6,8 +6,10 @@ static ExitStatus print_draft(const RtDraftRequest *request)
 {
     if (request->like && request->schema)
         return usage_error("give --like or --schema, not both");
-    if (request->copybook && (request->like || request->schema))
-        return usage_error("--copybook goes without --like and --schema");
+    if (request->copybook && (request->like || request->schema || request->sheet))
+        return usage_error("--copybook goes without --like, --schema and --sheet");
+    if (request->sheet && !g_utf8_validate(request->sheet, -1, NULL))
+        return usage_error("the name after --sheet is not UTF-8");
     if (request->root && !request->schema)
         return usage_error("--root needs --schema");
     if (request->encoding && !rt_charset_find(request->encoding))
@@ -28,6 +30,7 @@ ExitStatus command_init(int argc, char **argv)
     g_autofree char *root = NULL;
     g_autofree char *copybook = NULL;
     g_autofree char *encoding = NULL;
+    g_autofree char *sheet = NULL;
     const GOptionEntry options[] = {
         {"like", 0, 0, G_OPTION_ARG_FILENAME, &like, "Make a template from an example document",
          "DOC.xml"},
@@ -39,6 +42,8 @@ ExitStatus command_init(int argc, char **argv)
          "The sample has records of this COBOL layout", "FILE.cpy"},
         {"encoding", 0, 0, G_OPTION_ARG_FILENAME, &encoding,
          "The sample's encoding, if it is not UTF-8, UTF-16 or windows-1252", "NAME"},
+        {"sheet", 0, 0, G_OPTION_ARG_FILENAME, &sheet, "The workbook's sheet, if not its fullest",
+         "NAME"},
         G_OPTION_ENTRY_NULL,
     };
     const Usage usage = {
@@ -52,5 +57,6 @@ ExitStatus command_init(int argc, char **argv)
     g_auto(GStrv) operands = parse_words(&usage, argc, argv);
     if (!operands)
         return EXIT_USAGE;
-    return print_draft(&(RtDraftRequest){operands[0], encoding, like, schema, root, copybook});
+    return print_draft(
+        &(RtDraftRequest){operands[0], encoding, like, schema, root, copybook, sheet});
 }

@@ -1,6 +1,7 @@
 """What init makes of reports, database exports, files with no header, and XML."""
 
 import random
+import re
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -43,6 +44,7 @@ ROWS = [["2024-01-02", "Birch", "1.00"], ["2024-01-05", "Total", "3.00"]]
         (HEADER + BODY + "End of report\nPage 1\n", 'skip-last="2"'),
         (HEADER + BODY + "Total,4.00\nErrors excepted\n", 'stop-at="^Total,"'),
         (HEADER + BODY + "Total,,4.00\n", 'skip-lines="^Total,,"'),
+        (HEADER + BODY + ",,\nSeen by Ada,,\n", 'skip-lines="^Seen by Ada,,"'),
         (HEADER + "----,-----,---\n" + BODY + "\n(2 rows affected)\n", "skip-lines="),
         ("Page 1 of 2\n" + HEADER + BODY + "\fPage 2 of 2\n" + HEADER, "skip-lines="),
         ((HEADER + BODY).replace(",", "||"), 'separator="||"'),
@@ -55,7 +57,7 @@ ROWS = [["2024-01-02", "Birch", "1.00"], ["2024-01-05", "Total", "3.00"]]
         (BODY.replace(",", "||"), 'header="false"'),
         ("Statement of 2024-01-31\n\n" + BODY, 'header="false" skip-first="2"'),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_the_draft_reads_the_rows(tmp_path, sample, says):
     job, rows = read(tmp_path, sample)
@@ -121,12 +123,35 @@ def test_no_payment_is_lost_from_random_exports(tmp_path):
         ("A;B\nx;€1,234\n", 'symbols="€"'),
         (HEADER + BODY + "2024-01-06,Cedar, Inc,2.00\n", "Line 4 has too many cells"),
         ("Payee,Sum\nBirch,1\nTotal,1\n", "Line 3 is read as a row"),
+        ("A,B\n1,25\0\0", "ends in NUL bytes"),
+        ("A,B\n1,2\n3,\x0b4\n", "Line 3 has a character that XML cannot hold"),
     ],
 )
 def test_what_is_not_decided_is_said(tmp_path, sample, note):
     comments, _, rest = draft(tmp_path, sample).partition("<input")
     assert note in comments
     assert rest.startswith((">", ' separator=";">')) and "type=" not in rest
+
+
+@pytest.mark.parametrize(
+    ("sample", "key"),
+    [
+        ("Sum,PAYMENT_ID\n5,a\n7,b\n", "PAYMENT_ID"),
+        ("Account no.,Invoice no.\n1,1\n2,2\n", "Invoice no."),
+        ("ID,EndToEndId\n1,a\n1,b\n", "EndToEndId"),
+        ("Kundennummer,Belegnummer\n1,1\n2,2\n", "Belegnummer"),
+        ("ID,Sum\n1,5\n,7\n", None),
+        ("ID,Sum\n1,5\n", None),
+        ("Paid,Piano\n1,5\n2,7\n", None),
+    ],
+)
+def test_once_is_suggested_for_a_key(tmp_path, sample, key):
+    job = draft(tmp_path, sample)
+    advice = re.findall(r'set (previous="keep" once="(.*)") on the output', job)
+    assert [name for _, name in advice] == ([key] if key else [])
+    for attributes, _ in advice:
+        write(tmp_path / "job.xml", job.replace("<output", f"<output {attributes}"))
+        assert rowtree("check", "job.xml", cwd=tmp_path).returncode == 0
 
 
 def test_the_footer_of_a_long_file(tmp_path):

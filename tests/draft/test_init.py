@@ -52,7 +52,7 @@ SEMICOLONS = "Name;Preis\r\nKöln;1,5\r\nBonn;2,5\r\n"
         SEMICOLONS.replace("\r", ";;\r"),
         ' Name , "Preis"\n Köln , "1,5"\nBonn,"2,5"\n',
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_csv_as_people_save_it(tmp_path, sample):
     assert document(tmp_path, sample) == (
@@ -121,7 +121,6 @@ def test_widest_sample(tmp_path):
     [
         ("", [], 1, "in.csv: the file has no header"),
         ('"a,b\n1,2\n', [], 1, "in.csv:1: a quote opens here"),
-        (b"PK\3\4\0\0", [], 1, "save the sheet as CSV"),
         ('<?xml version="1.0"?><a/>', ["--like", "a"], 1, "after --like"),
         (b"a,b\n\x81\x8d\n", [], 1, "--encoding"),
         (",".join(["a"] * 16385), [], 1, "16,384 columns"),
@@ -132,7 +131,7 @@ def test_widest_sample(tmp_path):
         ("a\n", ["--root", "a"], 2, "--root needs --schema"),
         ("a\n", ["--encoding", "none"], 2, 'no encoding "none"'),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_refusals(tmp_path, sample, words, status, message):
     write(tmp_path / "in.csv", sample)

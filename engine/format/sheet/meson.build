@@ -3,6 +3,7 @@ engine_sources += files(
   'ods.c',
   'shared_strings.c',
   'sheet_cells.c',
+  'sheet_names.c',
   'sheet_reader.c',
   'workbook.c',
   'workbook_file.c',

@@ -6,12 +6,11 @@
 #include "format/csv/csv_table.h"
 #include "format/line_rules.h"
 #include "format/sheet/sheet_cells.h"
+#include "format/sheet/sheet_names.h"
 #include "format/sheet/workbook_file.h"
 #include "run/sheet_places.h"
 
 #include <inttypes.h>
-
-enum { MOST_NAMES_SHOWN = 12 };
 
 typedef struct {
     char *name;
@@ -24,8 +23,7 @@ typedef struct {
     const char *file;
     bool reads_all;              /* sheet="*" */
     RtRecordTypes *record_types; /* or NULL */
-    GString *names;              /* of all the sheets, for messages */
-    size_t sheet_count;
+    RtSheetNames names;
     bool has_met_named; /* the one that sheet="…" names */
 
     Candidate current; /* its name is NULL unless it is being searched */
@@ -229,29 +227,14 @@ static bool end_sheet(SheetReader *self)
     return !was_reading || !self->rules || rt_line_rules_finish(self->rules);
 }
 
-/* Spreadsheet programs let no two names differ only in case. */
-static bool is_same_name(const char *a, const char *b)
-{
-    g_autofree char *folded_a = g_utf8_casefold(a, -1), *folded_b = g_utf8_casefold(b, -1);
-    g_autofree char *normal_a = g_utf8_normalize(folded_a, -1, G_NORMALIZE_NFC);
-    g_autofree char *normal_b = g_utf8_normalize(folded_b, -1, G_NORMALIZE_NFC);
-    return g_strcmp0(normal_a, normal_b) == 0;
-}
-
 static RtNext on_sheet(void *data, const char *name, bool is_hidden)
 {
     SheetReader *self = data;
     const RtInput *input = self->rows.input;
     if (!end_sheet(self))
         return RT_NEXT_NOTHING;
-    g_autofree char *shown = rt_quoted(name, strlen(name));
-    if (++self->sheet_count <= MOST_NAMES_SHOWN)
-        g_string_append_printf(self->names, "%s%s%s", self->sheet_count > 1 ? ", " : "", shown,
-                               is_hidden ? " (hidden)" : "");
-    else if (self->sheet_count == MOST_NAMES_SHOWN + 1)
-        g_string_append(self->names, " and more");
-
-    if (input->sheet ? !self->reads_all && !is_same_name(name, input->sheet) : is_hidden)
+    rt_sheet_names_add(&self->names, name, is_hidden);
+    if (input->sheet ? !self->reads_all && !rt_same_sheet_name(name, input->sheet) : is_hidden)
         return RT_NEXT_SHEET;
     self->has_met_named = input->sheet != NULL;
     self->current.name = g_strdup(name);
@@ -273,7 +256,7 @@ static void stop_with_no_sheet(SheetReader *self)
                                                    : g_strdup_printf("there is no sheet %s", name);
     g_autofree char *reason =
         g_strdup_printf("%s; the workbook has %s; name the one to read with <input sheet=\"…\">",
-                        fault, self->sheet_count > 0 ? self->names->str : "no sheets");
+                        fault, rt_sheet_names_text(&self->names));
     stop(self, reason);
 }
 
@@ -314,7 +297,7 @@ static void clear_reader(SheetReader *self)
     g_clear_pointer(&self->table, rt_csv_table_free);
     g_clear_pointer(&self->record_types, rt_record_types_free);
     rt_sheet_cells_free(self->cells);
-    g_string_free(self->names, TRUE);
+    rt_sheet_names_clear(&self->names);
     g_free(self->chosen);
     g_free(self->parts);
     g_free(self->fields);
@@ -327,7 +310,6 @@ void rt_read_workbook(RtReporter *reporter, const RtInput *input, const char *na
     SheetReader self = {
         .file = name,
         .reads_all = g_strcmp0(input->sheet, "*") == 0,
-        .names = g_string_new(NULL),
         .parts = g_new(RtCell, RT_MOST_COLUMNS + 1),
         /* Columns without a position follow those that have one, and a tag comes before all. */
         .fields = g_new(RtCell, RT_MOST_COLUMNS + input->read->len + 1),
