@@ -52,7 +52,7 @@ SEMICOLONS = "Name;Preis\r\nKöln;1,5\r\nBonn;2,5\r\n"
         SEMICOLONS.replace("\r", ";;\r"),
         ' Name , "Preis"\n Köln , "1,5"\nBonn,"2,5"\n',
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_csv_as_people_save_it(tmp_path, sample):
     assert document(tmp_path, sample) == (
