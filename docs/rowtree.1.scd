@@ -226,7 +226,10 @@ document is shown. No document is written.
 Prints a job for the columns of a CSV file. With no option, it is a flat path
 job that runs as it is. It finds the separator and escapes, titles and footers,
 whether there is a header, currencies and the names of months. What it leaves out,
-or could not decide, stands in the job as a comment.
+or could not decide, stands in the job as a comment. So does *once*, where a column
+looks like a key.
+
+The sample may be a workbook, a .gz or a .zip. Then the job's *match* names its kind.
 
 For an XML sample, it prints a job that writes CSV, with a column for each path.
 
@@ -245,6 +248,9 @@ For an XML sample, it prints a job that writes CSV, with a column for each path.
 
 *--encoding* _NAME_
 	The sample's encoding, if it is not UTF-8, UTF-16 or windows-1252.
+
+*--sheet* _NAME_
+	The sheet of a workbook. By default it is the visible one with the most cells.
 
 ## rowtree import JOB.item
 
