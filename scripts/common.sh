@@ -22,7 +22,8 @@ install_without_services() (
         as_root chmod 755 "$policy"
     fi
     new_units=()
-    for unit in smbd.service nmbd.service samba-ad-dc.service rabbitmq-server.service epmd.{socket,service}; do
+    for unit in smbd.service nmbd.service samba-ad-dc.service rabbitmq-server.service epmd.{socket,service} \
+        ssh.service; do
         [[ -e /lib/systemd/system/$unit ]] || new_units+=("$unit")
     done
 
