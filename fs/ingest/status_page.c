@@ -8,7 +8,8 @@
 
 #include <inttypes.h>
 
-#define MOST_ROWS "200"
+#define MOST_ROW_COUNT 200
+#define MOST_ROWS G_STRINGIFY(MOST_ROW_COUNT)
 enum { SHOWN_AROUND_CELL = 300 };
 
 static const char HEAD[] =
@@ -16,7 +17,7 @@ static const char HEAD[] =
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
     "style-src 'unsafe-inline'\">\n"
     "<meta name=\"viewport\" content=\"width=device-width\">\n<title>Status</title>\n<style>\n"
-    "body { font: 15px/1.4 system-ui, sans-serif; margin: 2em; color: #222 }\n"
+    "body { font: 15px/1.4 system-ui, sans-serif; margin: min(2em, 4vw); color: #222 }\n"
     "h2 { font-size: 1.15em; margin: 1.6em 0 .4em }\n"
     "table { border-collapse: collapse }\n"
     "th, td { padding: .3em 1.2em .3em 0; border-bottom: 1px solid #ddd; text-align: left; "
@@ -24,13 +25,20 @@ static const char HEAD[] =
     "code { white-space: pre-wrap; overflow-wrap: anywhere }\n"
     "mark { background: #fcc; outline: 1px solid #b00 }\n"
     ".bad { color: #b00 }\n"
+    "@media (max-width: 45em) {\n"
+    "  table, tbody, tr, td { display: block; overflow-wrap: anywhere }\n"
+    "  tr { padding: .4em 0; border-top: 1px solid #ddd }\n"
+    "  tr:first-child, td:empty { display: none }\n"
+    "  td { padding: 0; border: 0 }\n"
+    "  td::before { content: attr(title) ': '; font-weight: bold }\n"
+    "}\n"
     "</style>\n<h1>Status</h1>\n<p>Times are in UTC. Load the page again to see what is new.</p>\n";
 
 typedef struct {
     GString *out;
     const char *title, *class;
-    const char *headings; /* parted by commas */
-    bool has_rows;
+    const char *headings;     /* parted by commas */
+    const char *next_heading; /* NULL until there is a row */
 } Table;
 
 static void put_text(GString *out, const char *text, size_t size)
@@ -40,36 +48,54 @@ static void put_text(GString *out, const char *text, size_t size)
     g_string_append(out, escaped);
 }
 
+/* A narrow screen shows the heading before each cell. */
+static GString *begin_cell(Table *table)
+{
+    const char *heading = table->next_heading, *end = strchrnul(heading, ',');
+    table->next_heading = end + (*end == ',');
+    g_string_append_printf(table->out, "<td title=\"%.*s\">", (int)(end - heading), heading);
+    return table->out;
+}
+
 static void put_cell(Table *table, const char *text)
 {
-    put_text(g_string_append(table->out, "<td>"), text, text ? strlen(text) : 0);
+    put_text(begin_cell(table), text, text ? strlen(text) : 0);
+    g_string_append(table->out, "</td>");
 }
 
 /* A table with no rows is left out. */
 static void begin_row(Table *table)
 {
-    if (!table->has_rows) {
+    if (!table->next_heading) {
         g_autoptr(GString) headings = g_string_new(table->headings);
         g_string_replace(headings, ",", "<th>", 0);
         g_string_append_printf(table->out, "<h2 class=\"%s\">%s</h2>\n<table>\n<tr><th>%s",
                                table->class, table->title, headings->str);
     }
-    table->has_rows = true;
+    table->next_heading = table->headings;
     g_string_append(table->out, "\n<tr>");
 }
 
 static void end_table(Table *table)
 {
-    if (table->has_rows)
+    if (table->next_heading)
         g_string_append(table->out, "\n</table>\n");
+}
+
+static void put_rest(GString *out, const char *file, int64_t count)
+{
+    if (count > MOST_ROW_COUNT)
+        g_string_append_printf(out, "<p>%s has %" PRId64 " more.</p>\n", file,
+                               count - MOST_ROW_COUNT);
 }
 
 static void put_files(Table table, const GPtrArray *status, const char *const *states)
 {
     enum { INPUT, STATE, FINISHED = 5, MESSAGE, COLUMN_COUNT };
+    int64_t count = 0;
     for (guint i = COLUMN_COUNT; i + COLUMN_COUNT <= status->len; i += COLUMN_COUNT) {
         char **row = (char **)&status->pdata[i];
-        if (!g_strv_contains(states, row[STATE]))
+        if (!g_strv_contains(states, row[STATE]) || ++count > MOST_ROW_COUNT)
             continue;
         begin_row(&table);
         put_cell(&table, row[INPUT]);
@@ -77,6 +103,7 @@ static void put_files(Table table, const GPtrArray *status, const char *const *s
         put_cell(&table, row[MESSAGE]);
     }
     end_table(&table);
+    put_rest(table.out, "status.csv", count);
 }
 
 static void put_rows(Table table, RtDb *db, const char *sql)
@@ -97,7 +124,7 @@ static void put_marked_row(GString *out, const char *row, size_t start, size_t s
         start = size = 0;
     size_t before = MIN(start, SHOWN_AROUND_CELL),
            after = MIN(length - start - size, SHOWN_AROUND_CELL);
-    g_string_append(out, before < start ? "<td><code>…" : "<td><code>");
+    g_string_append(out, before < start ? "<code>…" : "<code>");
     put_text(out, row + start - before, before);
     if (size > 0) {
         put_text(g_string_append(out, "<mark>"), row + start, MIN(size, SHOWN_AROUND_CELL));
@@ -124,13 +151,11 @@ static void put_rejects(Table table, RtDb *db)
         put_cell(&table, rt_db_text(rows, 0));
         for (int i = LINE; i < ROW; i++)
             put_cell(&table, cells->pdata[i]);
-        put_marked_row(table.out, cells->pdata[ROW], (size_t)rt_db_int(rows, 2),
+        put_marked_row(begin_cell(&table), cells->pdata[ROW], (size_t)rt_db_int(rows, 2),
                        (size_t)rt_db_int(rows, 3));
     }
     end_table(&table);
-    int64_t count = rt_db_number(db, "SELECT count(*) - " MOST_ROWS " " SHOWN_REJECTS, "");
-    if (count > 0)
-        g_string_append_printf(table.out, "<p>rejects.csv has %" PRId64 " more.</p>\n", count);
+    put_rest(table.out, "rejects.csv", rt_db_number(db, "SELECT count(*) " SHOWN_REJECTS, ""));
 }
 
 #define TIME(seconds) "datetime(" seconds ", 'unixepoch')"
@@ -143,29 +168,29 @@ RtSpool *status_page(Store *store, const GString *status, GError **error)
     g_autoptr(GPtrArray) files = rt_csv_split(status->str, status->len);
     RtDb *db = store_borrow(store);
     rt_db_run(db, "BEGIN", "");
-    put_files((Table){out, "Files that did not go out", "bad", "File,State,Why", false}, files,
+    put_files((Table){out, "Files that did not go out", "bad", "File,State,Why", NULL}, files,
               (const char *const[]){"failed", "interrupted", "duplicate", NULL});
-    put_rejects((Table){out, "Bad rows", "bad", "File,Line,Column,Why,Row", false}, db);
-    put_rows((Table){out, "Held until the operator decides", "bad", "Document,From,Why", false}, db,
+    put_rejects((Table){out, "Bad rows", "bad", "File,Line,Column,Why,Row", NULL}, db);
+    put_rows((Table){out, "Held until the operator decides", "bad", "Document,From,Why", NULL}, db,
              "SELECT path, input, iif(o.state = 'refused', 'It was refused.',"
              " 'It is not known whether it has arrived.')" DOCUMENTS "document > 0 AND o." IS_HELD
              " ORDER BY document LIMIT " MOST_ROWS);
-    put_files((Table){out, "Files that have not run", "", "File,State,Why", false}, files,
+    put_files((Table){out, "Files that have not run", "", "File,State,Why", NULL}, files,
               (const char *const[]){"writing", "waiting", "ignored", NULL});
-    put_rows((Table){out, "Waiting to be sent", "", "Document,From,Since", false}, db,
+    put_rows((Table){out, "Waiting to be sent", "", "Document,From,Since", NULL}, db,
              "SELECT path, input, " TIME("finished") DOCUMENTS
              "document > 0 AND NOT o." IS_HELD " ORDER BY document LIMIT " MOST_ROWS);
     put_rows(
-        (Table){out, "The latest that went out", "", "Document,From,How,When", false}, db,
+        (Table){out, "The latest that went out", "", "Document,From,How,When", NULL}, db,
         "SELECT path, input, o.state,"
         " (SELECT " TIME(
             "max(time)") " FROM event WHERE subject = path)" DOCUMENTS
                          "o.state IN ('taken', 'delivered') ORDER BY o.id DESC LIMIT " MOST_ROWS);
-    put_rows((Table){out, "The latest runs", "", "When,File,State,Rows,Bad,Sent before,Documents",
-                     false},
-             db,
-             "SELECT " TIME("finished") ", input, state, rows, rejected, repeated, documents"
-                                        " FROM run ORDER BY id DESC LIMIT " MOST_ROWS);
+    put_rows(
+        (Table){out, "The latest runs", "", "When,File,State,Rows,Bad,Sent before,Documents", NULL},
+        db,
+        "SELECT " TIME("finished") ", input, state, rows, rejected, repeated, documents"
+                                   " FROM run ORDER BY id DESC LIMIT " MOST_ROWS);
     g_string_append(out, "</html>\n");
     if (!store_give_back(store, db, error))
         g_clear_pointer(&page, rt_spool_free);
