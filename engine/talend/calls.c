@@ -4,7 +4,6 @@
 #include "talend/patterns.h"
 
 #define CLOCK "datetime(in_zone(now(), 'UTC'))"
-#define BLANKS "char(32, 9, 10, 13)"
 
 static TalendValue nothing(void)
 {
@@ -245,7 +244,7 @@ static const struct Method {
     FORM(".isEmpty", "s", BOOLEAN, "$0 = ''"),
     FORM(".toUpperCase StringHandling.UPCASE", "s", STRING, "upper($0)"),
     FORM(".toLowerCase StringHandling.DOWNCASE", "s", STRING, "lower($0)"),
-    FORM(".trim StringHandling.TRIM", "s", STRING, "trim($0, " BLANKS ")"),
+    FORM(".trim StringHandling.TRIM", "s", STRING, "trim($0, " TALEND_BLANKS ")"),
     FORM(".concat", "ss", STRING, "$0 || $1"),
     FORM(".charAt", "si", CHAR, "substr($0, $1 + 1, 1)"),
     FORM(".substring", "si", STRING, "substr($0, $1 + 1)"),
@@ -263,8 +262,8 @@ static const struct Method {
     FORM("StringHandling.INDEX", "ss", INTEGER, "coalesce(instr($0, $1) - 1, -1)"),
     FORM("StringHandling.LEFT", "si", STRING, "substr($0, 1, $1)"),
     FORM("StringHandling.RIGHT", "si", STRING, "substr($0, max(length($0) - $1, 0) + 1)"),
-    FORM("StringHandling.FTRIM", "s", STRING, "ltrim($0, " BLANKS ")"),
-    FORM("StringHandling.BTRIM", "s", STRING, "rtrim($0, " BLANKS ")"),
+    FORM("StringHandling.FTRIM", "s", STRING, "ltrim($0, " TALEND_BLANKS ")"),
+    FORM("StringHandling.BTRIM", "s", STRING, "rtrim($0, " TALEND_BLANKS ")"),
     FORM("StringHandling.SPACE", "i", STRING, "rpad('', $0, ' ')"),
     FORM("StringHandling.STR", "ci", STRING, "rpad('', $1, $0)"),
     FORM("StringHandling.DQUOTE", "s", STRING, "'\"' || $0 || '\"'"),
@@ -331,6 +330,26 @@ static bool fits(char letter, TalendValue argument)
            (letter == 'L' && argument.type == TALEND_STRING && talend_is_literal(argument));
 }
 
+/* Whether some row could make Java throw an exception. */
+static bool may_fail(const TalendCall *call)
+{
+    static const char choosy[] =
+        ".charAt .substring .divide new:BigDecimal TalendDate.parseDate Integer.parseInt "
+        "Integer.valueOf Long.parseLong Long.valueOf Double.parseDouble Double.valueOf "
+        "Float.parseFloat Float.valueOf";
+    return (*call->name == '.' && call->arguments[0].is_nullable) ||
+           (is_among(choosy, call->name) &&
+            !(call->count > 0 && *call->name != '.' && call->arguments[call->count - 1].fixed));
+}
+
+void talend_remark_on_failures(TalendMapping *mapping)
+{
+    talend_remark(mapping,
+                  "Java fails at a null, a zero divisor, a place outside a string, or \"\" "
+                  "as a number or date. Here the row goes on, with NULL or a part of the "
+                  "string, unless required or a <check> makes it bad.");
+}
+
 TalendValue talend_call(const TalendCall *call)
 {
     for (const struct Method *method = methods; method < methods + G_N_ELEMENTS(methods);
@@ -344,6 +363,8 @@ TalendValue talend_call(const TalendCall *call)
         if ((*letter != '*' && (*letter || fitting < call->count)) ||
             !is_among(method->names, call->name))
             continue;
+        if (may_fail(call))
+            talend_remark_on_failures(call->mapping);
         return method->translate ? method->translate(call)
                                  : talend_formula(call->mapping->pool, method->type, method->form,
                                                   call->arguments);

@@ -17,3 +17,5 @@ typedef struct {
 TalendValue talend_call(const TalendCall *call);
 /* `word` is an operator of SQL. Null equals null, as in Java. TALEND_OTHER if the types differ. */
 TalendValue talend_compare(RtPool *pool, TalendValue left, const char *word, TalendValue right);
+/* Says that SQL goes on where Java would have failed. */
+void talend_remark_on_failures(TalendMapping *mapping);

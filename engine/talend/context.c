@@ -1,8 +1,16 @@
 #include "talend/context.h"
 
-#define SECRET_NAME "pass|pwd|psw|secret|token|credential|api_?key|private_?key|mdp|clave|kennwort"
+/* These leave little doubt. A variable can do without its default, so less will do for one. */
+#define PASSWORD_NAME "passw|pwd|passphrase|secret|api_?key|kennwort"
+#define PASSWORD_TEXT "(passw\\w*|pwd|secret|token)\\s*=\\s*\\S|://[^/]*:[^/]*@|^enc:"
+#define SECRET_NAME                                                                                \
+    PASSWORD_NAME "|pass|psw|(^|_)(pw|pin)($|_)|token|credential|(private|access|account)_?key|"   \
+                  "mdp|clave|contrase|senha|wachtwoord"
 /* As in a URL, a connection string, or a value that the Studio has encrypted. */
 #define SECRET_VALUE "(pass\\w*|pwd|secret|token)\\s*[=:]|://[^/]*:.*@|\\w/[^/]+@|^\"?enc:"
+
+/* A shorter text is the same as a password by chance. */
+enum { SHORTEST_PASSWORD = 4 };
 
 static bool matches(const char *pattern, const char *text)
 {
@@ -17,7 +25,8 @@ static const char *unquote(RtPool *pool, const char *value)
     return is_quoted ? rt_pool_slice(pool, value + 1, size - 2) : value;
 }
 
-/* What the components take as passwords: the values, and the names of the variables in them. */
+/* What the components take as passwords: the values, and the names of the variables in them. The
+ * mapping gets the values too. */
 static GHashTable *find_passwords(TalendMapping *mapping)
 {
     GHashTable *passwords = rt_pool_table(mapping->pool);
@@ -30,6 +39,7 @@ static GHashTable *find_passwords(TalendMapping *mapping)
                               strstr(talend_attribute(option, "name"), "PASS"))))
                 continue;
             g_hash_table_add(passwords, (char *)value);
+            g_hash_table_add(mapping->passwords, (char *)value);
             g_autoptr(GMatchInfo) match = NULL;
             for (g_regex_match(variable, value, 0, &match); g_match_info_matches(match);
                  g_match_info_next(match, NULL))
@@ -40,12 +50,49 @@ static GHashTable *find_passwords(TalendMapping *mapping)
     return passwords;
 }
 
+static bool is_known_password(const TalendMapping *mapping, const char *text)
+{
+    static const char *const common[] = {"null", "true", "false", NULL};
+    return strlen(text) >= SHORTEST_PASSWORD && !g_strv_contains(common, text) &&
+           g_hash_table_contains(mapping->passwords, text);
+}
+
+bool talend_is_password(const TalendMapping *mapping, const char *text)
+{
+    return is_known_password(mapping, text) ||
+           (strpbrk(text, "=:") && matches(PASSWORD_TEXT, text));
+}
+
+bool talend_is_written_password(const char *name, const char *fixed)
+{
+    return fixed && *fixed && !strchr(fixed, *TALEND_END) && matches(PASSWORD_NAME, name);
+}
+
+static const char *value_of(TalendMapping *mapping, const xmlNode *variable)
+{
+    return unquote(mapping->pool, talend_attribute(variable, "value"));
+}
+
+/* `used` is what the components take as passwords. */
+static bool is_secret(TalendMapping *mapping, const xmlNode *variable, GHashTable *used)
+{
+    const char *name = talend_attribute(variable, "name"), *value = value_of(mapping, variable);
+    return rt_says(variable, "type", "id_Password") || matches(SECRET_NAME, name) ||
+           matches(SECRET_VALUE, value) || g_hash_table_contains(used, name) ||
+           g_hash_table_contains(used, value);
+}
+
 void talend_read_context(TalendMapping *mapping)
 {
     const xmlNode *job = mapping->item->job.element;
     const xmlNode *chosen = NULL;
     unsigned count = 0;
+    mapping->passwords = rt_pool_table(mapping->pool);
+    GHashTable *used = find_passwords(mapping);
     TALEND_FOR (context, job, "context") {
+        TALEND_FOR (element, context, "contextParameter")
+            if (is_secret(mapping, element, used))
+                g_hash_table_add(mapping->passwords, (char *)value_of(mapping, element));
         if (count++ == 0 || rt_says(context, "name", talend_attribute(job, "defaultContext")))
             chosen = context;
     }
@@ -55,16 +102,15 @@ void talend_read_context(TalendMapping *mapping)
             "The parameters have the values of the context %s, which is the job's default.",
             talend_attribute(chosen, "name"));
 
-    GHashTable *passwords = find_passwords(mapping);
     TALEND_FOR (element, chosen, "contextParameter") {
         TalendVariable *variable = rt_pool_make(mapping->pool, TalendVariable);
-        const char *name = talend_attribute(element, "name");
-        const char *value = unquote(mapping->pool, talend_attribute(element, "value"));
-        bool is_secret = rt_says(element, "type", "id_Password") || matches(SECRET_NAME, name) ||
-                         matches(SECRET_VALUE, value) || g_hash_table_contains(passwords, name) ||
-                         g_hash_table_contains(passwords, value);
-        *variable = (TalendVariable){talend_identifier(mapping, name), is_secret ? NULL : value,
+        *variable = (TalendVariable){talend_identifier(mapping, talend_attribute(element, "name")),
+                                     value_of(mapping, element),
                                      talend_type(talend_attribute(element, "type"))};
+        if (is_secret(mapping, element, used) || is_known_password(mapping, variable->value))
+            variable->value = NULL;
+        else if (talend_is_number(variable->type) && g_str_equal(variable->value, "null"))
+            variable->value = "";
         if (g_hash_table_contains(mapping->variables, variable->name))
             continue;
         g_hash_table_insert(mapping->variables, (char *)variable->name, variable);
@@ -82,10 +128,12 @@ TalendValue talend_variable(TalendMapping *mapping, const char *name)
     TalendValue value = talend_atom(variable->type, rt_pool_printf(pool, ":%s", variable->name));
     if (value.type == TALEND_BOOLEAN)
         return TALEND_SQL(pool, TALEND_BOOLEAN, "lower($0) IN ('true', '1')", value);
-    if (talend_is_number(value.type))
+    if (talend_is_number(value.type)) {
         value = TALEND_SQL(pool, value.type, "decimal_add($0, 0)", value);
-    else if (!talend_is_text(value.type))
+        value.is_nullable = g_strcmp0(variable->value, "") == 0;
+    } else if (!talend_is_text(value.type)) {
         value.type = TALEND_OTHER;
+    }
     value.fixed = rt_pool_printf(pool, TALEND_PARAM "%s" TALEND_END, variable->name);
     return value;
 }

@@ -113,6 +113,8 @@ static TalendValue parse_string(Parser *parser)
             return fail(parser, "an escape in a string");
     }
     parser->at++;
+    if (talend_is_password(parser->mapping, text->str))
+        return fail(parser, "a string that may be a password");
     TalendValue value = talend_string(parser->pool, rt_pool_copy(parser->pool, text->str));
     value.type = quote == '"' ? TALEND_STRING : TALEND_CHAR;
     return value;
@@ -389,6 +391,11 @@ static TalendValue parse_binary(Parser *parser, size_t level)
             left = compare(parser, left, mark, right);
         else
             left = calculate(pool, left, mark, right);
+        if (talend_is_number(left.type) &&
+            (left.is_nullable || (strchr("/%", *mark) && !g_ascii_isdigit(*right.sql))))
+            talend_remark_on_failures(parser->mapping);
+        if (left.type == TALEND_REAL)
+            talend_remark_on_reals(parser->mapping);
         left = unless_other(parser, left, "this use of", mark);
     }
     return left;

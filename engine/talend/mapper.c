@@ -133,6 +133,14 @@ static TalendValue add_lookup(TalendStep *step, const xmlNode *element, const Ta
             talend_look_up(step, &table, field->name, field->value, !is_inner || wants_misses);
     }
     talend_declare_fields(step, link->name, &table);
+    const xmlNode *schema = talend_schema(link->source, link->schema);
+    TALEND_FOR (column, schema, "column") {
+        const char *name =
+            rt_pool_printf(step->pool, "%s.%s", link->name, talend_attribute(column, "name"));
+        const TalendValue *value = g_hash_table_lookup(step->scope, name);
+        if (value)
+            talend_declare(step, name, talend_unless_unset(step, *value, column));
+    }
     if (talend_seek(element->children, "globalMapKeysValues"))
         talend_unsettled(step->mapping, step->component,
                          "the globalMap keys of %s have no counterpart; join it by on", link->name);
@@ -208,9 +216,8 @@ static void build_tree(TalendStep *step, const xmlNode *parent, TalendBranch *br
         child->is_group = rt_says(node, "group", "true");
         child->schema = node;
         const char *fault = NULL;
-        if (is_blank(java))
-            child->text = talend_attribute(node, "defaultValue");
-        else /* a node's type is a string unless someone changed it, and takes any value */
+        child->text = talend_attribute(node, "defaultValue");
+        if (!is_blank(java)) /* a node is a string unless someone changed it, and takes any value */
             child->value = talend_java(step->mapping, step->flow.input, step->scope, java, &fault);
         if (fault || rt_says(node, "aggregate", "true"))
             child->value =

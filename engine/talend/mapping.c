@@ -36,6 +36,12 @@ void talend_remark(TalendMapping *mapping, const char *format, ...)
         g_ptr_array_add(mapping->remarks, remark);
 }
 
+void talend_remark_on_reals(TalendMapping *mapping)
+{
+    talend_remark(mapping, "A float or double is exact here, and is written out. Java's is binary, "
+                           "and ten million is 1.0E7.");
+}
+
 void talend_set(xmlNode *element, const char *attribute, const char *value)
 {
     if (value)

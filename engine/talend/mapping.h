@@ -63,6 +63,7 @@ typedef struct {
     TalendItem *item;
     GPtrArray *context;    /* TalendVariable */
     GHashTable *variables; /* the same, by name */
+    GHashTable *passwords; /* their texts */
     xmlDoc *document;
     xmlNode *output;
     GPtrArray *inputs;    /* TalendInput; the first is the main one */
@@ -81,6 +82,7 @@ void talend_add_unsettled(TalendMapping *mapping, const char *message);
 #define talend_unsettled(mapping, ...)                                                             \
     talend_add_unsettled(mapping, talend_message(mapping, __VA_ARGS__))
 void talend_remark(TalendMapping *mapping, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void talend_remark_on_reals(TalendMapping *mapping);
 
 /* Does nothing if `value` is NULL. */
 void talend_set(xmlNode *element, const char *attribute, const char *value);

@@ -1,5 +1,6 @@
 #include "talend/output.h"
 
+#include "talend/context.h"
 #include "talend/dates.h"
 #include "talend/sources.h"
 
@@ -18,6 +19,10 @@ TalendColumn *talend_output_column(TalendTarget *target, const char *name, Talen
 {
     TalendMapping *mapping = target->mapping;
     const char *codes = NULL, *scale = talend_attribute(schema, "precision");
+    if (value.type == TALEND_STRING && talend_is_written_password(name, value.fixed))
+        value = talend_fault(mapping, target->flow.input, name, TALEND_STRING,
+                             talend_message(mapping, target->component,
+                                            "%s may be a password; make it a parameter", name));
     if (value.type == TALEND_DATE) {
         const char *pattern = talend_date_pattern(mapping, target->component, schema);
         codes = pattern ? talend_date_codes(mapping->pool, pattern, false) : NULL;
@@ -47,8 +52,16 @@ const char *talend_order(TalendTarget *target, guint first, guint end)
     for (guint i = first; i < end; i++) {
         const TalendSortKey *key = &g_array_index(target->flow.order, TalendSortKey, i);
         TalendValue value = talend_column_of(mapping, target->flow.input, "sort_key", key->value);
-        g_string_append_printf(order, "%s%s%s", i > first ? ", " : "",
-                               talend_name(mapping, value.column), key->descends ? " desc" : "");
+        g_string_append(order, i > first ? ", " : "");
+        if (key->descends && (value.is_nullable || value.type == TALEND_STRING)) {
+            /* No value comes first here even then, and last in Talend. */
+            TalendValue lacks =
+                TALEND_SQL(mapping->pool, TALEND_INTEGER, "coalesce($0 || '', '') = ''", value);
+            lacks = talend_compute(mapping, target->flow.input, "sorts_last", lacks);
+            g_string_append_printf(order, "%s, ", talend_name(mapping, lacks.column));
+        }
+        g_string_append_printf(order, "%s%s", talend_name(mapping, value.column),
+                               key->descends ? " desc" : "");
     }
     return order->len > 0 ? rt_pool_copy(mapping->pool, order->str) : NULL;
 }

@@ -1,6 +1,7 @@
 #include "talend/sources.h"
 
 #include "talend/dates.h"
+#include "talend/java.h"
 #include "talend/options.h"
 
 /* Stands for the size *, the rest of the line. */
@@ -22,6 +23,11 @@ bool talend_is_source(const TalendComponent *component)
     return g_strv_contains(kinds, component->kind);
 }
 
+static bool is_workbook(const TalendComponent *component)
+{
+    return talend_is_a(component, "tFileInputExcel");
+}
+
 const char *talend_date_pattern(TalendMapping *mapping, const TalendComponent *component,
                                 const xmlNode *column)
 {
@@ -37,18 +43,26 @@ const char *talend_date_pattern(TalendMapping *mapping, const TalendComponent *c
 
 /* Columns */
 
-static void set_number_type(TalendMapping *mapping, TalendComponent *component, TalendValue *value,
-                            const xmlNode *schema)
+static bool has_default(const xmlNode *schema)
 {
-    xmlNode *element = value->column->element;
-    talend_set(element, "type", value->type == TALEND_INTEGER ? "integer" : "decimal");
-    talend_set_number_marks(mapping, component, element);
-    const char *fallback = talend_attribute(schema, "defaultValue");
-    if (*fallback) {
-        g_autofree char *digits = g_strdelimit(g_strdup(fallback), "\"lLfFdD", ' ');
-        talend_set(element, "default", g_strstrip(digits));
-        value->is_nullable = false;
-    }
+    return *talend_attribute(schema, "defaultValue");
+}
+
+/* The schema's default, which is Java, where `value` is null. */
+static TalendValue with_default(TalendMapping *mapping, TalendInput *input, TalendValue value,
+                                const xmlNode *schema)
+{
+    const char *java = talend_attribute(schema, "defaultValue"), *fault;
+    bool is_number = talend_is_number(value.type);
+    if (is_number && g_regex_match_simple("^\"[-0-9.]+\"$", java, 0, 0))
+        java = rt_pool_slice(mapping->pool, java + 1, strlen(java) - 2);
+    TalendValue fallback = talend_java(mapping, input, NULL, java, &fault);
+    if (fallback.type == value.type || fallback.type == TALEND_NULL ||
+        (is_number && talend_is_number(fallback.type)))
+        return talend_coalesce(mapping->pool, value, fallback);
+    talend_unsettled(mapping, input->source, "the default of %s has no counterpart; set default",
+                     talend_attribute(schema, "name"));
+    return value;
 }
 
 /* Talend takes an empty cell for null, except as a string. */
@@ -60,22 +74,25 @@ static TalendValue read_typed(TalendMapping *mapping, TalendInput *input, const 
     TalendType type = schema ? talend_type(talend_attribute(schema, "type")) : TALEND_STRING;
     bool is_primitive =
         schema && rt_says(schema, "nullable", "false") && strchr("cirb", (char)type);
+    bool is_required = is_primitive && !has_default(schema);
     TalendValue value = talend_read_column(mapping, input, wish, type,
-                                           type == TALEND_STRING ? may_be_missing : !is_primitive);
+                                           type == TALEND_STRING ? may_be_missing : !is_required);
     TalendColumn *column = value.column;
-    if (talend_is_number(type))
-        set_number_type(mapping, component, &value, schema);
-    else if (type != TALEND_STRING && *talend_attribute(schema, "defaultValue"))
-        talend_unsettled(mapping, component, "the default of %s has no counterpart; set default",
-                         wish);
-    if (is_primitive && !rt_peek(column->element, "default"))
-        talend_set(column->element, "required", "true");
+    if (talend_is_number(type)) {
+        talend_set(column->element, "type", type == TALEND_INTEGER ? "integer" : "decimal");
+        talend_set_number_marks(mapping, component, column->element);
+    }
+    if (type == TALEND_REAL)
+        talend_remark_on_reals(mapping);
+    talend_set(column->element, "required", is_required ? "true" : NULL);
 
     if (type == TALEND_DATE) {
         const char *pattern = talend_date_pattern(mapping, component, schema);
         if (pattern && !talend_read_dates(mapping, column, pattern))
             talend_unsettled(mapping, component,
                              "the date pattern of %s has no counterpart; set date-format", wish);
+        if (is_workbook(component)) /* a date cell keeps its time, whatever the pattern */
+            talend_set(column->element, "type", "datetime");
         value = TALEND_SQL(pool, type, "nullif($0, '')", value);
         value.column = column;
     } else if (type == TALEND_BOOLEAN) { /* all other words are false, even yes */
@@ -88,6 +105,13 @@ static TalendValue read_typed(TalendMapping *mapping, TalendInput *input, const 
                                             "the type of %s has no counterpart; read it as text",
                                             wish));
     }
+    if (!has_default(schema))
+        return value;
+    if (type != TALEND_STRING)
+        return with_default(mapping, input, value, schema);
+    if (!is_workbook(component) && !talend_is_a(component, "tFileInputDelimited"))
+        talend_unsettled(mapping, component, "the default of %s has no counterpart; set default",
+                         wish);
     return value;
 }
 
@@ -96,11 +120,17 @@ static TalendValue read_cell(Source *source, const xmlNode *schema, TalendColumn
 {
     GPtrArray *columns = source->mapping->columns;
     guint index = columns->len;
-    TalendValue value =
-        read_typed(source->mapping, source->input, talend_attribute(schema, "name"), schema, false);
+    TalendValue value = read_typed(source->mapping, source->input, talend_attribute(schema, "name"),
+                                   schema, is_workbook(source->component));
     *column = columns->pdata[index];
     (*column)->is_used = true; /* its place and its type count, even if its value does not */
     return value;
+}
+
+/* The attribute `trim` would leave tabs, and what is inside quotes. */
+static TalendValue trimmed(Source *source, TalendValue text)
+{
+    return TALEND_SQL(source->mapping->pool, TALEND_STRING, "trim($0, " TALEND_BLANKS ")", text);
 }
 
 static bool trims(Source *source, const xmlNode *schema)
@@ -123,6 +153,12 @@ static void set_lines(Source *source)
 {
     talend_set(source->input->element, "skip-first", line_count(source, "HEADER"));
     talend_set(source->input->element, "skip-last", line_count(source, "FOOTER"));
+    if (line_count(source, "FOOTER"))
+        talend_remark(source->mapping,
+                      "A footer that would pass for a row fails the run. Name such "
+                      "a footer with skip-lines, in place of skip-last.");
+    talend_remark(source->mapping,
+                  "A row whose cells are all empty is left out. Talend may pass it on.");
 }
 
 static bool is_usual_newline(const char *newline)
@@ -169,8 +205,14 @@ static void read_cells(Source *source, guint64 position)
         if (position > 0)
             talend_set(column->element, "position",
                        rt_pool_printf(pool, "%u", (unsigned)position++));
-        if (value.type == TALEND_STRING && !trims_all && trims(source, schema))
-            value = TALEND_SQL(pool, TALEND_STRING, "trim($0)", value);
+        bool is_string = value.type == TALEND_STRING;
+        if (is_string && trims(source, schema))
+            value = trimmed(source, value);
+        if (is_string && has_default(schema)) {
+            value = TALEND_SQL(pool, TALEND_STRING, "nullif($0, '')", value);
+            value.is_nullable = true;
+            value = with_default(source->mapping, source->input, value, schema);
+        }
         talend_add_field(&source->flow, talend_attribute(schema, "name"), value);
     }
 }
@@ -217,6 +259,7 @@ static void read_workbook(Source *source)
         talend_remark(mapping, "%s: save its workbook as .xlsx.", source->component->name);
     }
     choose_sheet(source);
+    talend_set(input->element, "null-text", ""); /* here even an empty string is null */
     const char *first = talend_option_setting(mapping, source->component, "FIRST_COLUMN");
     const char *last = talend_option_setting(mapping, source->component, "LAST_COLUMN");
     guint64 position = 1, end = G_MAXINT, count = 0;
@@ -265,7 +308,7 @@ static void read_positional(Source *source)
         else
             talend_set(column->element, "size", is_rest ? REST_OF_LINE : width);
         if (value.type == TALEND_STRING && !trims_all && trims(source, schema))
-            value = TALEND_SQL(mapping->pool, TALEND_STRING, "trim($0)", value);
+            value = trimmed(source, value);
         else if (value.type == TALEND_STRING && !trims_all && width && !is_rest)
             value = TALEND_SQL(mapping->pool, TALEND_STRING, "rpad($0, $1, ' ')", value,
                                talend_atom(TALEND_INTEGER, width)); /* Talend keeps the spaces */
@@ -374,7 +417,7 @@ TalendFlow talend_read_source(TalendMapping *mapping, const TalendLink *link)
 
     if (talend_is_a(component, "tFileInputDelimited"))
         read_delimited(&source);
-    else if (talend_is_a(component, "tFileInputExcel"))
+    else if (is_workbook(component))
         read_workbook(&source);
     else if (talend_is_a(component, "tFileInputPositional"))
         read_positional(&source);

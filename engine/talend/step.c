@@ -107,3 +107,11 @@ TalendValue talend_look_up(TalendStep *step, const TalendFlow *table, const char
     value.is_nullable |= may_miss;
     return value;
 }
+
+TalendValue talend_unless_unset(TalendStep *step, TalendValue value, const xmlNode *schema)
+{
+    bool is_primitive = rt_says(schema, "nullable", "false") && strchr("irb", (char)value.type);
+    return is_primitive && value.is_nullable
+               ? talend_coalesce(step->pool, value, talend_atom(value.type, "0"))
+               : value;
+}

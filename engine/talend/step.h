@@ -37,3 +37,5 @@ void talend_remark_on_matches(TalendStep *step, const TalendFlow *table);
 /* What a row sees of a look-up's value. Even a constant is null where nothing matched. */
 TalendValue talend_look_up(TalendStep *step, const TalendFlow *table, const char *name,
                            TalendValue value, bool may_miss);
+/* A column of a primitive type that nothing sets is 0 or false. `schema` is the column's. */
+TalendValue talend_unless_unset(TalendStep *step, TalendValue value, const xmlNode *schema);

@@ -138,9 +138,8 @@ static TalendFlow join_rows(TalendStep *step)
                 talend_look_up(step, &table, from, talend_field_of(step, &table, from), !is_inner);
         else if (!from && out.fields->len < step->flow.fields->len)
             value = g_array_index(step->flow.fields, TalendField, out.fields->len).value;
-        talend_add_field(
-            &out, name,
-            talend_assign(step, name, value, talend_type(talend_attribute(column, "type"))));
+        value = talend_assign(step, name, value, talend_type(talend_attribute(column, "type")));
+        talend_add_field(&out, name, talend_unless_unset(step, value, column));
     }
     return out;
 }

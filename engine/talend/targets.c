@@ -19,6 +19,16 @@ static void set_if_on(TalendTarget *target, const char *option, const char *attr
         talend_set(target->mapping->output, attribute, value);
 }
 
+static void set_pattern(TalendTarget *target)
+{
+    TalendMapping *mapping = target->mapping;
+    const char *name = talend_file_name(mapping, target->component);
+    if (name && g_regex_match_simple("\\xFE[^\\xFF]*(*SKIP)(*FAIL)|%", name, G_REGEX_RAW, 0))
+        talend_unsettled(mapping, target->component,
+                         "a %% in its file's name would be a placeholder; correct pattern");
+    talend_set(mapping->output, "pattern", talend_placeholders(mapping, name));
+}
+
 static void set_file_options(TalendTarget *target)
 {
     TalendMapping *mapping = target->mapping;
@@ -28,14 +38,15 @@ static void set_file_options(TalendTarget *target)
                       "%s wrote to a stream: convert writes to standard output unless it has -o.",
                       component->name);
     else
-        talend_set(mapping->output, "pattern",
-                   talend_placeholders(mapping, talend_file_name(mapping, component)));
+        set_pattern(target);
     talend_set_encoding(mapping, component, mapping->output);
     talend_set_number_marks(mapping, component, mapping->output);
     set_if_on(target, "APPEND", "append", "true");
-    set_if_on(target, "COMPRESS", "compress", "zip");
+    /* Append hides these two boxes, which stay ticked and do nothing. */
+    bool appends = talend_is_on(component, "APPEND");
+    set_if_on(target, "COMPRESS", "compress", appends ? NULL : "zip");
     set_if_on(target, "DELETE_EMPTYFILE", "skip-empty", "true");
-    if (talend_is_on(component, "FILE_EXIST_EXCEPTION")) {
+    if (talend_is_on(component, "FILE_EXIST_EXCEPTION") && !appends) {
         talend_set(mapping->output, "previous", "keep");
         talend_remark(mapping,
                       "If the file is there already, the new one gets a number. Talend fails.");
@@ -73,6 +84,10 @@ static void write_fields(TalendTarget *target, const xmlNode *schema, bool has_h
     bool has_lines = target->flow.order->len > 0 || target->flow.input->multiplies;
     xmlNode *header = has_lines && has_header ? talend_add_element(mapping->output, "line") : NULL;
     xmlNode *row = has_lines ? talend_add_element(mapping->output, "line") : mapping->output;
+    if (header && rt_peek(mapping->output, "append"))
+        talend_unsettled(mapping, target->component,
+                         "a header over sorted or multiplied rows would come again at each append; "
+                         "take out append, or the first <line>");
     if (!has_lines && has_header == is_fixed)
         talend_set(mapping->output, "header", has_header ? "true" : "false");
 

@@ -1,5 +1,6 @@
 #include "talend/trees.h"
 
+#include "talend/context.h"
 #include "talend/options.h"
 
 typedef struct {
@@ -39,6 +40,18 @@ static const char *checked_name(Writer *writer, const char *name)
 static const char *text_of(Writer *writer, const TalendBranch *branch, Level *level)
 {
     TalendMapping *mapping = writer->mapping;
+    if (talend_is_written_password(branch->name,
+                                   branch->value.sql ? branch->value.fixed : branch->text)) {
+        talend_unsettled(mapping, writer->target->component,
+                         "%s may be a password; replace TODO in the template by a parameter",
+                         branch->name);
+        return "{TODO()}";
+    }
+    if (branch->value.sql && branch->value.is_nullable && *branch->text)
+        talend_unsettled(mapping, writer->target->component,
+                         "%s has a static value beside its column; if that stands in for a null, "
+                         "give the column a default",
+                         branch->name);
     if (!branch->value.sql) {
         const char *java = rt_pool_printf(mapping->pool, "\"%s\"", branch->text);
         const char *fixed =

@@ -159,6 +159,13 @@ TalendValue talend_not(RtPool *pool, TalendValue condition)
     return opposite;
 }
 
+TalendValue talend_coalesce(RtPool *pool, TalendValue value, TalendValue fallback)
+{
+    TalendValue result = TALEND_SQL(pool, value.type, "coalesce($0, $1)", value, fallback);
+    result.is_nullable = value.is_nullable && fallback.is_nullable;
+    return result;
+}
+
 TalendValue talend_text(RtPool *pool, TalendValue value)
 {
     if (talend_is_text(value.type) || value.type == TALEND_NULL) {
@@ -183,10 +190,12 @@ TalendValue talend_text(RtPool *pool, TalendValue value)
 static TalendValue spell(RtPool *pool, TalendValue value)
 {
     TalendValue text = value.type == TALEND_INTEGER ? value : talend_text(pool, value);
-    if (text.is_nullable)
-        text = TALEND_SQL(pool, TALEND_STRING, "coalesce($0, 'null')", text);
-    text.is_nullable = false;
-    return text;
+    if (!text.is_nullable)
+        return text;
+    TalendValue spelt = TALEND_SQL(pool, TALEND_STRING, "coalesce($0, 'null')", text);
+    spelt.is_nullable = false;
+    spelt.fixed = text.fixed;
+    return spelt;
 }
 
 TalendValue talend_concatenate(RtPool *pool, TalendValue left, TalendValue right)

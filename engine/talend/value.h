@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* What Java's trim() takes away, as far as text holds it. */
+#define TALEND_BLANKS "char(32, 9, 10, 13)"
+
 /* Each is the letter that stands for it in a call's signature. */
 typedef enum {
     TALEND_STRING = 's',
@@ -78,6 +81,7 @@ TalendValue talend_or(RtPool *pool, TalendValue left, TalendValue right);
 TalendValue talend_not(RtPool *pool, TalendValue condition);
 bool talend_is_constant(TalendValue condition, bool truth);
 
+TalendValue talend_coalesce(RtPool *pool, TalendValue value, TalendValue fallback);
 /* The text that Java writes for a value; null stays null. TALEND_OTHER if SQL cannot give it. */
 TalendValue talend_text(RtPool *pool, TalendValue value);
 /* Java's + of strings, where null is "null". */

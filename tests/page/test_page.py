@@ -174,7 +174,7 @@ def test_users_text_stays_text(tmp_path):
 
 @pytest.mark.parametrize("job", sorted(EXAMPLES.glob("*/job.xml")), ids=lambda p: p.parent.name)
 def test_each_example_has_a_page(tmp_path, job):
-    params = SEPA_PARAMS if job.parent.name == "sepa" else []
+    params = SEPA_PARAMS if job.parent.name.startswith("sepa") else []
     page = Page(tmp_path, job, *params)
     assert page.links()
     assert_only_a_drawing(page)

@@ -94,6 +94,11 @@ class Item:
         usual = {"FILENAME": '"/var/out/out.txt"', "FIELDSEPARATOR": '";"', "ROWSEPARATOR": '"\\n"'}
         return self.add(kind, schema, source, **usual | options)
 
+    def defaults(self, **values):
+        """Gives the columns of these names their defaults, which are Java."""
+        for column in self.root.iter("column"):
+            column.set("defaultValue", values.get(column.get("name"), ""))
+
     def maps(self, source, schema, *expressions, **options):
         """A tMap from row1, and a file of what it makes."""
         tables = [table("inputTables", "row1"), table("outputTables", "out", schema, *expressions)]

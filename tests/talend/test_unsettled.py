@@ -7,6 +7,7 @@ import pytest
 
 from harness import rowtree, write
 from talend.items import Item, option, table
+from talend.samples import ORDERS, reads_xml, rows_of, sorts
 
 SECRET = "hunter2"
 
@@ -76,6 +77,7 @@ def test_java_with_no_counterpart(tmp_path, kind, java, says):
         ({}, {"CSV_OPTION": True, "TEXT_ENCLOSURE": '"""', "ESCAPE_CHAR": '"\\\\"'}, "ESCAPE_CHAR"),
         ({}, {"kind": "tFileOutputXML", "ROW_TAG": '"a><b"'}, "no fixed name of XML"),
         ({}, {"kind": "tAdvancedFileOutputXML", "MERGE": True}, "the option MERGE"),
+        ({}, {"FILENAME": '"100%free.txt"'}, "a % in its file's name"),
         ({}, {"kind": "tLogRow"}, "tLogRow_1: tLogRow has no counterpart"),
     ],
 )
@@ -137,6 +139,35 @@ def test_look_ups_with_no_counterpart(tmp_path, keys, how, says):
     assert_unsettled(item, tmp_path, says)
 
 
+def test_a_header_that_an_append_would_repeat(tmp_path):
+    item = Item()
+    rows = sorts(item, item.reads(ORDERS), ("id", "num", "asc"))
+    item.writes(ORDERS, rows, APPEND=True, INCLUDEHEADER=True)
+    assert_unsettled(item, tmp_path, "come again at each append")
+
+
+def test_defaults_with_no_counterpart(tmp_path):
+    item = Item()
+    item.writes("a", reads_xml(item, "a, n:int", "/r/i", a="a", n="n"))
+    item.defaults(a='"x"', n="Numeric.random(1, 2)")
+    assert_unsettled(item, tmp_path, "the default of a has", "the default of n has")
+
+
+def writes_tree(item, source, name, column, value):
+    cells = "PATH", "COLUMN", "VALUE", "ATTRIBUTE"
+    loop = [("/r/i", "", "", "main"), (f"/r/i/{name}", column, value, "branch")]
+    root = rows_of(*cells, rows=[("/r", "", "", "main")])
+    item.writes(
+        ORDERS, source, "tAdvancedFileOutputXML", ROOT=root, LOOP=rows_of(*cells, rows=loop)
+    )
+
+
+def test_a_static_value_beside_a_column(tmp_path):
+    item = Item()
+    writes_tree(item, item.reads(ORDERS), "sum", "amount", "0.00")
+    assert_unsettled(item, tmp_path, "sum has a static value beside its column")
+
+
 def test_a_ring_of_links(tmp_path):
     item = Item()
     item.writes("a", item.add("tJoin", "a", "tJoin_1", "tJoin_1"))
@@ -162,6 +193,30 @@ def test_no_password_is_printed(tmp_path):
     assert SECRET not in done.stdout + done.stderr
     assert '<param name="typed"/>' in done.stdout
     assert '<param name="plain" default="shown"/>' in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("context", "column", "java"),
+    [
+        ({"key": ("Password", SECRET), "copy": SECRET}, "x", f'row1.a + "{SECRET}"'),
+        ({"db_pw": SECRET}, "x", f'"{SECRET}"'),
+        ({}, "x", f'"ftp://u:{SECRET}@host/" + row1.a'),
+        ({}, "x", f'"user=u;Password={SECRET}"'),
+        ({}, "userPassword", f'"{SECRET}"'),
+    ],
+)
+def test_a_password_in_an_expression_is_not_printed(tmp_path, context, column, java):
+    item = Item(**context)
+    item.maps(item.reads("a"), column, java)
+    done = assert_unsettled(item, tmp_path, "may be a password")
+    assert SECRET not in done.stdout + done.stderr
+
+
+def test_a_password_in_a_tree_is_not_printed(tmp_path):
+    item = Item()
+    writes_tree(item, item.reads(ORDERS), "Password", "", SECRET)
+    done = assert_unsettled(item, tmp_path, "Password may be a password")
+    assert SECRET not in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """tFileInputExcel, and the sheet="*" that its All sheets becomes."""
 
 import io
+from datetime import datetime
 
 import openpyxl
 
@@ -53,15 +54,32 @@ def test_all_sheets(tmp_path):
 
 def test_each_of_all_sheets_has_its_header_and_its_name_in_messages(tmp_path):
     reading = '<input sheet="*" on-error="reject" unique="N"><column name="N"/></input>'
-    write(
-        tmp_path / "job.xml",
-        f'<job version="1">{reading}<output format="csv"><field name="N"/><field name="_input"/></output></job>',
-    )
+    writing = '<output format="csv"><field name="N"/><field name="_input"/></output>'
+    write(tmp_path / "job.xml", f'<job version="1">{reading}{writing}</job>')
     write(
         tmp_path / "b.xlsx",
         workbook(A=[["N"], [1]], Notes=[["text"]], B=[["x", "N"], [0, 2], [0, 1]]),
     )
     done = rowtree("convert", "job.xml", "b.xlsx", cwd=tmp_path, text=True)
     assert (done.returncode, done.stdout) == (3, "N,_input\n1,b.xlsx[A]\n2,b.xlsx[B]\n")
-    for text in ("b.xlsx[B]:3: ", "b.xlsx[A]:2", 'skipped the sheet "Notes"'):
+    for text in ("b.xlsx[B]:3: ", "line 2 of b.xlsx[A]", 'skipped the sheet "Notes"'):
         assert text in done.stderr
+
+
+def test_an_empty_cell_is_null_and_a_date_keeps_its_time(tmp_path):
+    item = Item()
+    source = reads(item, "a, b, land, day:Date:dd-MM-yyyy", "A")
+    expressions = 'row1.a == null ? "none" : row1.a', '"" + row1.b', "row1.land", "row1.day"
+    item.maps(source, "w, x, y, z:Date:yyyy-MM-dd HH:mm", *expressions)
+    item.defaults(land='"NO"')
+    rows = [
+        ["h"],
+        [None, "b", None, datetime(2024, 1, 2, 10, 30)],
+        ["a", None, "CH", "03-01-2024"],
+        ["a"],
+    ]
+    assert item.text(tmp_path, workbook(A=rows), file="b.xlsx").splitlines() == [
+        "none;b;NO;2024-01-02 10:30",
+        "a;null;CH;2024-01-03 00:00",
+        "a;null;NO;",
+    ]
