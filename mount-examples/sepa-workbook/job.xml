@@ -24,7 +24,8 @@
     </check>
   </input>
 
-  <output pattern="%f.xml" previous="keep" skip-empty="true" schema="{$schema}">
+  <output pattern="%f.xml" previous="keep" once="IBAN, Invoice" skip-empty="true"
+          schema="{$schema}">
     <check sql="coalesce(is_iban(:iban), false)">
       the parameter iban, {$iban}, is not an IBAN; write it in capitals, with no spaces
     </check>
