@@ -330,6 +330,10 @@ static bool take_text(RtSample *sample, const char *path, const GString *bytes,
 {
     const char *found = encoding;
     g_autoptr(GString) text = decode_sample(&found, bytes, notes);
+    if (!text && !encoding && !marked_encoding(bytes) && memchr(bytes->str, '\0', bytes->len))
+        return rt_fail_at(error, RT_ERROR_DATA, path, 0,
+                          "the file holds NUL bytes; remove them, name its encoding with "
+                          "--encoding, or its layout with --copybook");
     if (!text)
         return rt_fail_at(error, RT_ERROR_DATA, path, 0,
                           "this is not text in %s; name its encoding with --encoding",

@@ -237,7 +237,7 @@ const char *rt_misnamed_file_reason(RtCell start)
 {
     if (rt_starts_with(start, rt_cell_of("\x1F\x8B")))
         return "this is packed with gzip; unpack it, or give it as a file whose name ends in .gz";
-    if (rt_starts_with(start, rt_cell_of("PK\3\4")))
+    if (rt_starts_with(start, rt_cell_of(RT_ZIP_START)))
         return "this is a workbook or a zip archive; give it as a file whose name ends in .xlsx, "
                ".ods or .zip, whichever it is";
     if (rt_starts_with(start, rt_cell_of("\xD0\xCF\x11\xE0")))

@@ -46,6 +46,8 @@ typedef enum {
 RtTextGrade rt_text_grade(RtCell text);
 /* Fails the run for the broken text in `origin->raw`. */
 bool rt_stop_undecodable(RtReporter *reporter, const RtInput *input, const RtOrigin *origin);
+
+#define RT_ZIP_START "PK\3\4"
 /* What to say of a file that is read as text, if it starts as a workbook or an archive; or NULL. */
 const char *rt_misnamed_file_reason(RtCell start);
 

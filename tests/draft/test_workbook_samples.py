@@ -137,7 +137,7 @@ def test_refusals(tmp_path, name, content, words, says):
     ("content", "says"),
     [
         (gzip.compress(TEXT), "ends in .gz"),
-        (b"PK\3\4\x14\0\x99", "ends in .xlsx, .ods or .zip"),
+        (b"PK\3\4\n\0\x99", "ends in .xlsx, .ods or .zip"),
         (bytes.fromhex("D0CF11E0A1B11AE1"), "save it as CSV"),
     ],
     ids=range(3),

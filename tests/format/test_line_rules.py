@@ -94,7 +94,7 @@ def test_fixed_width(tmp_path):
     data = "A title that is far too long\nBirch  1.00\n\f=====\nCedar  3.00\n"
     assert rows(read(tmp_path, attributes, FIXED, data + "END OF REPORT\n\n")) == [BIRCH, CEDAR]
     assert_fails(read(tmp_path, attributes, FIXED, data), "in.csv:4: skip-last")
-    padded = read(tmp_path, attributes, FIXED, data + "END\n" + "\0" * 11)
+    padded = read(tmp_path, attributes, FIXED, data + "END OF REPORT\n" + "\0" * 11)
     assert rows(padded) == [BIRCH, CEDAR]
     assert "in.csv:6: warning: dropped the NUL bytes" in padded.messages
 

@@ -34,6 +34,7 @@ struct RtHeaderSearch {
     uint64_t too_wide_line;
     char better_separator; /* under which the line `better_line` would be the header; or 0 */
     uint64_t better_line;
+    bool starts_as_markup; /* as what old systems call .xls often does */
 };
 
 char rt_stated_separator(const RtInput *input, RtCell line)
@@ -193,8 +194,18 @@ static void try_row(RtHeaderSearch *search, Attempt *attempt, const RtCsvRow *ro
         search->header = (RtHeader){attempt->separator, row, rows_above};
 }
 
+static bool is_markup(RtCell line)
+{
+    if (!rt_starts_with(line, rt_cell_of("<")))
+        return false;
+    g_autofree char *start = g_strndup(line.text, MIN(line.size, sizeof "<!doctype"));
+    return g_regex_match_simple("^<(\\?xml|!doctype|html|table|head|meta|style)\\b", start,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 RtHeaderState rt_header_search_line(RtHeaderSearch *search, const RtLine *line)
 {
+    search->starts_as_markup |= !search->nearest_line && is_markup(line->text);
     bool hope = false;
     for (size_t i = 0; i < search->attempt_count; i++) {
         Attempt *attempt = &search->attempts[i];
@@ -359,6 +370,16 @@ static char *find_nearest(const char *wanted, const GPtrArray *names)
     return rt_quoted(nearest, strlen(nearest));
 }
 
+static bool has_blank_or_twin(const GPtrArray *names)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < names->len; i++)
+        if (*(char *)names->pdata[i] ? !g_hash_table_add(seen, names->pdata[i])
+                                     : i + 1 < names->len && *(char *)names->pdata[i + 1])
+            return true;
+    return false;
+}
+
 static char *describe_missing(const RtHeaderSearch *search)
 {
     g_autoptr(GPtrArray) spare = g_ptr_array_new();
@@ -380,6 +401,8 @@ static char *describe_missing(const RtHeaderSearch *search)
     g_string_append(reason, "; correct the name in the file or in the job");
     if (search->nearest_score <= 2)
         g_string_append(reason, ", or set <input>'s separator, encoding or header=\"false\"");
+    else if (has_blank_or_twin(search->nearest_names))
+        g_string_append(reason, ", or take a cell whose name is blank or stands twice by <column position=\"…\">");
     return g_string_free(reason, FALSE);
 }
 
@@ -390,6 +413,10 @@ bool rt_header_stop_missing(const RtHeaderSearch *search, RtRows *rows)
         return rt_stop_at(rows->reporter, &origin, NULL,
                           "the row has more than 16,384 columns, which is the limit; export fewer");
 
+    if (search->starts_as_markup)
+        return rt_stop_at(rows->reporter, &origin, NULL,
+                          "this is HTML or XML, not CSV; if a spreadsheet program opens it, save "
+                          "it as .xlsx or CSV, and else set <input format=\"xml\">");
     if (search->better_separator) {
         origin.line = search->better_line;
         g_autofree char *advice = rt_advise_separator(search->better_separator);

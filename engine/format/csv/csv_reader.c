@@ -188,6 +188,10 @@ static bool take_line(CsvReader *self, RtCell text)
 {
     RtRows *rows = &self->rows;
     RtLine line = {text, self->line, .previous_end = self->last_end};
+    /* A zip's first line may well decode. */
+    if (self->line == 1 && rt_starts_with(text, rt_cell_of(RT_ZIP_START)))
+        return rt_stop_at(rows->reporter, &(RtOrigin){.file = rows->file}, NULL, "%s",
+                          rt_misnamed_file_reason(text));
     /* Length first: how much of an overlong line has come depends on how the input was cut. */
     if (text.size > rows->input->max_row)
         return self->open_row && !self->rules ? parse_line(self, line)

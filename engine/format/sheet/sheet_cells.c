@@ -10,6 +10,7 @@ enum { DATE_SIZE = sizeof "yyyy-mm-dd" - 1 };
 struct RtSheetCells {
     RtRows *rows;
     GPtrArray *buffers; /* GString, by a column's index; each is made when it is first needed */
+    const char **marks; /* by a column's index: the decimal mark that it is read by, if no point */
     bool has_warned_of_digits;
     bool has_warned_of_zeros;
 };
@@ -20,18 +21,37 @@ static void free_buffer(void *buffer)
         g_string_free(buffer, TRUE);
 }
 
+/* Text that SQL passes on, as in '-' || AMOUNT, is read by the computed column's mark. */
+static void pass_mark_on(RtSheetCells *cells, const RtColumn *column, const char *mark)
+{
+    cells->marks[column->index] = mark;
+    for (guint i = 0; column->sql && i < column->sql->operands->len; i++) {
+        const RtColumn *operand = g_array_index(column->sql->operands, RtOperand, i).column;
+        if (operand->rules.type == RT_TYPE_TEXT && !cells->marks[operand->index])
+            pass_mark_on(cells, operand, mark);
+    }
+}
+
 RtSheetCells *rt_sheet_cells_new(RtRows *rows)
 {
+    const GPtrArray *columns = rows->reporter->job->columns;
     RtSheetCells *cells = g_new0(RtSheetCells, 1);
     cells->rows = rows;
     cells->buffers = g_ptr_array_new_with_free_func(free_buffer);
-    g_ptr_array_set_size(cells->buffers, (gint)rows->reporter->job->columns->len);
+    g_ptr_array_set_size(cells->buffers, (gint)columns->len);
+    cells->marks = g_new0(const char *, columns->len);
+    for (guint i = 0; i < rows->input->columns->len; i++) {
+        const RtColumn *column = rows->input->columns->pdata[i];
+        if (rt_type_is_number(column->rules.type) && column->rules.decimal && strcmp(column->rules.decimal, ".") != 0)
+            pass_mark_on(cells, column, column->rules.decimal);
+    }
     return cells;
 }
 
 void rt_sheet_cells_free(RtSheetCells *cells)
 {
     g_ptr_array_unref(cells->buffers);
+    g_free(cells->marks);
     g_free(cells);
 }
 
@@ -103,8 +123,8 @@ static bool check_digits(RtSheetCells *cells, const RtColumn *column, RtCell *ce
 
 static void fit_number(RtSheetCells *cells, const RtColumn *column, RtCell *cell)
 {
-    const char *mark = column->rules.decimal;
-    const char *point = mark && strcmp(mark, ".") != 0 ? memchr(cell->text, '.', cell->size) : NULL;
+    const char *mark = cells->marks[column->index];
+    const char *point = mark ? memchr(cell->text, '.', cell->size) : NULL;
     if (!point)
         return;
     size_t before = (size_t)(point - cell->text);
@@ -134,6 +154,22 @@ static void fit_date(RtSheetCells *cells, const RtColumn *column, RtCell *cell)
         *cell = (RtCell){text->str, text->len};
 }
 
+/* Only a format of digits alone, such as %Y%m%d, or a code list can make a date of a number. */
+static bool reads_number_as_date(const RtRules *rules)
+{
+    return rules->map || (rules->date_format && !strpbrk(rules->date_format, "./-"));
+}
+
+static bool reject_as_no_date(RtRows *rows, const RtColumn *column, RtCell *cell)
+{
+    g_autofree char *shown = rt_quoted(cell->text, cell->size);
+    g_autofree char *reason = g_strdup_printf(
+        "the cell holds the number %s, and no date; give it a date format in the workbook or, if "
+        "its digits spell the date, set date-format=\"%%Y%%m%%d\"", shown);
+    *cell = RT_UNKNOWN;
+    return reject(rows, column->name, reason);
+}
+
 static bool fit(RtSheetCells *cells, const RtColumn *column, RtCellKind kind)
 {
     RtRows *rows = cells->rows;
@@ -153,10 +189,12 @@ static bool fit(RtSheetCells *cells, const RtColumn *column, RtCellKind kind)
     if (kind == RT_CELL_NUMBER && cell->size > RT_SHEET_DIGITS &&
         !check_digits(cells, column, cell))
         return false;
-    RtType type = column->rules.type;
-    if (kind == RT_CELL_NUMBER && rt_type_is_number(type))
+    bool wants_date = column->rules.type == RT_TYPE_DATE || column->rules.type == RT_TYPE_DATETIME;
+    if (kind == RT_CELL_NUMBER && wants_date && !reads_number_as_date(&column->rules))
+        return reject_as_no_date(rows, column, cell);
+    if (kind == RT_CELL_NUMBER)
         fit_number(cells, column, cell);
-    else if (kind == RT_CELL_DATE && (type == RT_TYPE_DATE || type == RT_TYPE_DATETIME))
+    else if (kind == RT_CELL_DATE && wants_date)
         fit_date(cells, column, cell);
     return true;
 }

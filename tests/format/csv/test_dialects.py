@@ -114,3 +114,10 @@ def test_nuls_elsewhere_are_not_dropped(tmp_path):
 def test_an_outbox_takes_nuls_for_lost_rows(tmp_path):
     outbox = job('on-error="reject"', AB).replace("<output ", '<output previous="keep" ')
     assert_fails(convert(tmp_path, outbox, "A,B\n1,2\n\0\0\0\0"), "in.csv:3: the file ends in NUL")
+
+
+@pytest.mark.parametrize(("header", "is_cure"), [("A,A", True), (",A", True), ("A,C,,", False)])
+def test_a_missing_name_points_to_position_where_names_cannot_serve(tmp_path, header, is_cure):
+    done = read(tmp_path, "", AB, f"{header}\n1,2\n")
+    assert_fails(done, 'no column "B"')
+    assert ("<column position=" in done.messages) == is_cure

@@ -200,6 +200,25 @@ def test_a_cell_with_no_value_spoils_its_row_only_if_it_is_read(tmp_path, name, 
     assert_fails(read_file(tmp_path, name, book), "in column B", says)
 
 
+@BOTH
+def test_sql_passes_a_number_cell_on_as_it_is(tmp_path, name, make):
+    german = 'type="decimal" decimal="," thousands="."'
+    cells = [1.234, "1.234", 12.5, "12,5"]
+    own = values(tmp_path, cells, f"{german} sql=\"'-' || v\"", name, make)
+    assert own == ["-1.234", "-1234", "-12.5", "-12.5"]
+    book = make([["debit", "credit"], *([None, cell] for cell in cells)])
+    either = f'<column name="v" {german} sql="debit || credit"/>'
+    found = rows(read_file(tmp_path, name, book, "", either))
+    assert [row[0] for row in found] == ["1.234", "1234", "12.5", "12.5"]
+
+
+def test_a_number_is_a_date_only_by_its_digits(tmp_path):
+    assert values(tmp_path, [20240301], 'type="date" date-format="%Y%m%d"') == ["2024-03-01"]
+    for form in "", 'date-format="%d.%m.%Y"':
+        done = column(tmp_path, [45352], f'type="date" {form}')
+        assert_fails(done, 'the number "45352", and no date; give it a date format')
+
+
 def test_null_text_can_accept_an_error(tmp_path):
     book = xlsx([["k", "v"], ["a", stored("#N/A", kind="e")]])
     assert rows(read_file(tmp_path, "in.xlsx", book, 'null-text="#N/A"')) == [["a", NULL]]

@@ -226,3 +226,9 @@ def test_only_a_csv_job_reads_a_workbook(tmp_path):
         tmp_path, "in.xlsx", xlsx(TABLE), 'format="fixed"', '<column name="a" size="1"/>'
     )
     assert_fails(done, "this is a workbook")
+
+
+@pytest.mark.parametrize("start", ['<?xml version="1.0"?>\n<Workbook>', "\n<HTML>\n<table>"])
+def test_markup_under_a_workbooks_name_is_named(tmp_path, start):
+    done = read_file(tmp_path, "in.xls", f'{start}\n<td a="1,2">', "", '<column name="a"/>')
+    assert_fails(done, "this is HTML or XML, not CSV")
