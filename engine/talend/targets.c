@@ -110,6 +110,11 @@ static void write_fields(TalendTarget *target, const xmlNode *schema, bool has_h
             xmlUnsetProp(title, BAD_CAST "name");
             talend_set(title, "value", talend_placeholders(mapping, name));
         }
+        if (is_fixed && has_lines && talend_is_number(value.type)) { /* a <line> cuts none */
+            xmlUnsetProp(field, BAD_CAST "too-long");
+            talend_remark(mapping, "A number that does not fit its field makes the row bad. Talend "
+                                   "cuts it, or shifts the rest.");
+        }
     }
     if (has_lines) {
         talend_set(row, "from", target->flow.input->multiplies ? target->flow.input->name : NULL);

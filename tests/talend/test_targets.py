@@ -211,3 +211,14 @@ def test_append_overrides_the_boxes_that_it_hides(tmp_path):
     assert item.text(tmp_path, "1\n") == "a\n1\n"
     assert rowtree("convert", "job.xml", "in.csv", "-o", "out", cwd=tmp_path).returncode == 0
     assert tree(tmp_path / "out") == {"out.txt": b"a\n1\n1\n"}
+
+
+def test_sorted_positional_output_cuts_no_number(tmp_path):
+    item = Item()
+    rows = sorts(item, item.reads(ORDERS), ("id", "num", "desc"))
+    layout = formats(("id", "2", "'0'", "'R'", "'L'"), ("customer", "2", "' '", "'L'", "'L'"))
+    item.writes(
+        "id:int, customer", rows, "tFileOutputPositional", FORMATS=layout, INCLUDEHEADER=True
+    )
+    assert item.text(tmp_path, ROWS).split() == ["idcu", "04an", "03cy", "02bo", "01an"]
+    assert item.run(tmp_path, "100;ann;1\n", status=1) == {}
