@@ -29,7 +29,7 @@ static void draw_tree(GString *out, RtJobLine *const *lines, guint count)
 
 char *rt_job_draw(const RtJob *job)
 {
-    g_autoptr(GPtrArray) lines = rt_job_lines(job);
+    g_autoptr(GPtrArray) lines = rt_job_lines(job, true);
     GString *out = g_string_new("");
     for (guint top = 0, end = 1; top < lines->len; top = end++) {
         while (end < lines->len && *((const RtJobLine *)lines->pdata[end])->margin)

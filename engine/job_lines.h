@@ -11,11 +11,13 @@ typedef struct {
     /* What it shows. Any may be NULL. */
     const RtInput *input;   /* the top of an input's tree */
     const RtColumn *column; /* a column, a total or a check; in the output, a field's */
+    const RtField *field;   /* of flat output with no <line> */
     const RtNode *node;
     const GArray *pieces; /* RtPiece: what is written there */
 } RtJobLine;
 
-/* RtJobLine: the inputs' trees, and then the others. Free it. */
-GPtrArray *rt_job_lines(const RtJob *job);
+/* RtJobLine: the inputs' trees, and then the others. Free it. Only the job's author cares which
+ * columns it does not declare. */
+GPtrArray *rt_job_lines(const RtJob *job, bool is_for_author);
 /* Appends what an outbox remembers, if the job is one. */
 void rt_job_print_outbox(GString *out, const RtJob *job);

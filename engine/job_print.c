@@ -11,6 +11,7 @@ typedef struct {
     const RtJob *job;
     GPtrArray *lines; /* RtJobLine */
     GString *margin;
+    bool is_for_author;
 } Printer;
 
 static void free_line(void *data)
@@ -148,7 +149,7 @@ static void note_source(Printer *printer, const RtColumn *column)
         g_string_append(add_note(printer, "read as "), column->rules.date_format);
     if (column->rules.map)
         add_note(printer, "by a code list");
-    if (!column->is_declared && column->input->format->has_names)
+    if (printer->is_for_author && !column->is_declared && column->input->format->has_names)
         add_note(printer, "not declared");
     if (column->optional)
         add_note(printer, "if the file has it");
@@ -351,6 +352,7 @@ static void print_fields(Printer *printer)
         g_string_append(add_leaf(printer, i + 1 == output->fields->len),
                         field->column ? field->name : "(the other columns)");
         last_line(printer)->column = field->column;
+        last_line(printer)->field = field;
         if (output->format->has_names)
             continue;
         size_t size = field->layout.size;
@@ -414,10 +416,10 @@ void rt_job_print_outbox(GString *out, const RtJob *job)
     }
 }
 
-GPtrArray *rt_job_lines(const RtJob *job)
+GPtrArray *rt_job_lines(const RtJob *job, bool is_for_author)
 {
     g_autoptr(GString) margin = g_string_new("");
-    Printer printer = {job, g_ptr_array_new_with_free_func(free_line), margin};
+    Printer printer = {job, g_ptr_array_new_with_free_func(free_line), margin, is_for_author};
     for (guint i = 0; i < job->inputs->len; i++)
         print_input(&printer, job->inputs->pdata[i]);
     if (job->output.fields)

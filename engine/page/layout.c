@@ -1,6 +1,7 @@
 #include "page/layout.h"
 
 #include "base/error.h"
+#include "page/details.h"
 
 enum { DEEPEST_INDENT = 20, LONGEST_VALUE = 36, GAP = 2 };
 
@@ -56,6 +57,8 @@ static void add_text(Builder *builder, RtEntry *entry, guint *place, RtSpanKind 
         size_t size = fitting(text, end - *place, &width);
         RtSpan span = {kind, entry->height - 1, *place, rt_pool_slice(builder->pool, text, size)};
         g_array_append_val(entry->spans, span);
+        guint *widest = entry->is_left ? &builder->layout.left_width : &builder->layout.right_width;
+        *widest = MAX(*widest, *place + width);
         *place += width + (kind == RT_SPAN_NAME ? 1 : GAP);
         text += size;
     }
@@ -312,12 +315,13 @@ RtPageLayout rt_page_layout(RtPool *pool, const RtJob *job, const struct RtExamp
     g_autoptr(GHashTable) totals = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     GPtrArray *entries = rt_pool_list(pool);
-    Builder builder = {pool,      example, {entries, rt_pool_array(pool, sizeof(RtWire)), 0},
-                       by_column, totals,  seen};
+    RtPageLayout empty = {entries, .wires = rt_pool_array(pool, sizeof(RtWire))};
+    Builder builder = {pool, example, empty, by_column, totals, seen};
     list_totals(totals, job->output.plan);
 
     const GPtrArray *lines =
-        rt_pool_keep(pool, rt_job_lines(job), (GDestroyNotify)g_ptr_array_unref);
+        rt_pool_keep(pool, rt_job_lines(job, false), (GDestroyNotify)g_ptr_array_unref);
+    rt_page_add_details(job, lines);
     GPtrArray *scopes = rt_pool_list(pool); /* those of the present line and the ones above it */
     guint left_count = 0;
     for (guint i = 0; i < lines->len; i++) {

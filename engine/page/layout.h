@@ -43,6 +43,7 @@ typedef struct {
     GPtrArray *entries; /* RtEntry */
     GArray *wires;      /* RtWire */
     guint height;
+    guint left_width, right_width; /* what their text needs */
 } RtPageLayout;
 
 RtPageLayout rt_page_layout(RtPool *pool, const RtJob *job, const struct RtExample *example);

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'details.c',
   'example.c',
   'html.c',
   'layout.c',

@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from harness import EXAMPLES, SEPA_PARAMS, rowtree, write
+from page.picture import PICTURE, picture
 
 ROW, LETTER = 18, 7
 JOB = """<job version="1">
@@ -128,6 +129,89 @@ def test_a_flat_file(tmp_path):
     page = Page(tmp_path, "job.xml", "in.csv")
     assert page.links() == {("A", "wire", "A"), ("B", "wire", "B")}
     assert page.lines(True)[1:] == ["B “2” 1-3, left", "A “1” 4-5, left"]
+
+
+def words_of(page, right):
+    return " ".join(" ".join(page.lines(right)).split())
+
+
+def test_rules_that_change_a_value_or_leave_out_a_row_are_shown(tmp_path):
+    job = """<job version="1">
+      <input skip-first="2" skip-lines="^Page" on-error="reject">
+        <column name="LAND" default="NO" fill="down" unmapped="keep">
+          <map from="UK" to="GB"/><map from="D" to="DE"/>
+        </column>
+        <column name="NAME" max-length="5" too-long="keep-left"/>
+        <column name="NET" type="decimal" scale="2" round="half-up"/>
+        <column name="DAY" type="date" write-format="%y%m%d"/>
+        <column name="KIND" value="K"/>
+      </input>
+      <output format="fixed">
+        <field name="NAME" size="3" pad="*" too-long="keep-right"/><field name="KIND" size="1"/>
+      </output>
+    </job>"""
+    page = Page(tmp_path, write(tmp_path / "job.xml", job))
+    for text in (
+        "leaves out lines 1-2, leaves out lines like ^Page, bad rows are left out",
+        'filled down, "NO" if empty, D → DE, UK → GB, others stay',
+        "NAME cut to 5 characters",
+        "NET decimal, rounded to 2 decimals",
+        "DAY date, written as %y%m%d",
+    ):
+        assert text in words_of(page, False)
+    assert page.lines(True)[1:] == [
+        "NAME 1-3, left, padded with *, cut at its start if too long",
+        'KIND 4-4, left, always "K"',
+    ]
+
+
+def test_lines_and_control_totals(tmp_path):
+    job = """<job version="1">
+      <input>
+        <record tag="D" row="true"><column name="WHO"/><column name="NET" type="decimal"/></record>
+        <record tag="T"><column name="SUM" equals="{sum(NET)}"/></record>
+      </input>
+      <output format="fixed">
+        <repeat each="WHO">
+          <line><field size="4" value="5{WHO}"/></line>
+          <line each=""><field size="6" name="NET" implied-scale="2" pad="0" align="right"/></line>
+          <line><field size="4" value="{sum(NET)}" usage="packed" implied-scale="2"/></line>
+        </repeat>
+      </output>
+    </job>"""
+    write(tmp_path / "in.csv", "D,ann,1.50\nD,ann,2.00\nT,3.50\n")
+    page = Page(tmp_path, write(tmp_path / "job.xml", job), "in.csv")
+    assert page.links() == {
+        ("WHO", "choice", "repeat"),
+        ("WHO", "wire", "1-4"),
+        ("NET", "wire", "1-6"),
+        ("NET", "total", "1-4"),
+    }
+    assert "1-6 = {NET} “1.50” right, padded with 0, 2 implied decimals" in page.lines(True)
+    assert "1-4 = {sum(NET)} “3.50” packed, 2 implied decimals" in page.lines(True)
+    for text in ("record D makes a row", "must equal {sum(NET)}"):
+        assert text in words_of(page, False)
+    assert not page.root.findall(".//*[@class='unused']")
+
+
+def test_copybooks(tmp_path):
+    items = "01 R. 05 KIND PIC X. 05 A PIC X(2). 05 B REDEFINES A. 10 NET PIC S9V99 COMP-3."
+    write(tmp_path / "R.cpy", items.replace(". ", ".\n"))
+    job = """<job version="1">
+      <input format="fixed" copybook="R.cpy" newline="none">
+        <record item="B" when="KIND = 'B'" row="true"/>
+      </input>
+      <output format="fixed" copybook="R.cpy" newline="none"><line each="" item="B"/></output>
+    </job>"""
+    write(tmp_path / "in.dat", b"B\x12\x5d")
+    page = Page(tmp_path, write(tmp_path / "job.xml", job), "in.dat")
+    assert page.links() == {("KIND", "wire", "1-1"), ("NET", "wire", "2-3")}
+    assert "record B when KIND = 'B' makes a row" in words_of(page, False)
+    assert page.lines(True)[-1] == "2-3 = {NET} “-1.25” packed, 2 implied decimals"
+
+
+def test_the_readmes_picture_is_what_rowtree_draws():
+    assert PICTURE.read_text() == picture(), "in tests/, run: python3 -m page.picture"
 
 
 def assert_only_a_drawing(page):
