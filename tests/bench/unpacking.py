@@ -35,7 +35,9 @@ FIXED_PARTS = {
     ),
     "xl/workbook.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{LINKS}"><sheets>'
     '<sheet name="Orders" sheetId="1" r:id="worksheet"/></sheets></workbook>',
-    "xl/styles.xml": f'<styleSheet xmlns="{MAIN}"><cellStyleXfs><xf/></cellStyleXfs>'
+    "xl/styles.xml": f'<styleSheet xmlns="{MAIN}"><fonts><font/></fonts>'
+    "<fills><fill><patternFill/></fill></fills><borders><border/></borders>"
+    "<cellStyleXfs><xf/></cellStyleXfs>"
     '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs>'
     '<cellStyles><cellStyle name="Normal" xfId="0"/></cellStyles></styleSheet>',
 }
