@@ -57,6 +57,35 @@ struct RtUnits {
     int64_t records_sent;
 };
 
+static bool is_space(const char *character)
+{
+    return character &&
+           (!g_ascii_isgraph(*character) && g_unichar_isspace(g_utf8_get_char(character)));
+}
+
+/* As 1.23457E+17, which is what a spreadsheet saves of a long number. */
+static bool is_rounded_number(RtCell cell)
+{
+    return cell.size >= 5 && memcmp(cell.text + cell.size - 4, "E+", 2) == 0 &&
+           g_ascii_isdigit(*cell.text) && strchr(".,E", cell.text[1]);
+}
+
+/* Why the cell cannot be part of a key; or NULL. */
+static const char *find_flaw(RtCell cell)
+{
+    if (cell.size == 0)
+        return "it is empty, and without it the row could go out twice; fill it";
+    if (cell.size > LONGEST_KEY || memchr(cell.text, '\0', cell.size))
+        return "a key has at most 1000 bytes, and no NUL; correct it";
+    if (is_space(cell.text) || is_space(g_utf8_find_prev_char(cell.text, cell.text + cell.size)))
+        return "a space at its start or end would make it another key, so the row could go out "
+               "twice; remove that";
+    if (is_rounded_number(cell))
+        return "a spreadsheet has rounded this key, so the row could go out twice; export the "
+               "file again, and open this column as text";
+    return NULL;
+}
+
 /* Returns a column that has no value which could serve, or NULL. */
 static const RtColumn *make_key(RtUnits *units, const RtRow *row)
 {
@@ -65,7 +94,7 @@ static const RtColumn *make_key(RtUnits *units, const RtRow *row)
     for (guint i = 0; i < parts->len; i++) {
         const RtColumn *column = g_array_index(parts, RtOperand, i).column;
         RtCell cell = row->cells[column->index];
-        if (cell.size == 0 || cell.size > LONGEST_KEY || memchr(cell.text, '\0', cell.size))
+        if (find_flaw(cell))
             return column;
         rt_append_key_part(units->key, cell, column->rules.type, parts->len > 1);
     }
@@ -75,10 +104,8 @@ static const RtColumn *make_key(RtUnits *units, const RtRow *row)
 static bool refuse_keyless(RtUnits *units, RtRow *row, const RtColumn *column)
 {
     RtReporter *reporter = units->reporter;
-    bool goes_on = rt_reject(reporter, row, column->name,
-                             row->cells[column->index].size == 0
-                                 ? "it is empty, and without it the row could go out twice; fill it"
-                                 : "a key has at most 1000 bytes, and no NUL; correct it");
+    bool goes_on =
+        rt_reject(reporter, row, column->name, "%s", find_flaw(row->cells[column->index]));
     return goes_on && (!reporter->job->info.has_long_units || !reporter->job->rejects_rows ||
                        rt_stop_at(reporter, &row->origins[row->input], NULL,
                                   "this bad row does not show its key, so the rows that share it "

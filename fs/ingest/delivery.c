@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "ingest/process.h"
 #include "store/command.h"
 #include "store/damage.h"
 #include "store/outgoing.h"
 #include "store/output.h"
+#include "store/process.h"
 #include "store/watermark.h"
 
 #include <errno.h>
@@ -286,6 +286,8 @@ static void step(void *data)
     Store *store = delivery->ingest->store;
     GError *error = NULL;
     delivery->is_idle = false;
+    while (is_overlapped(delivery) && !delivery->stopped)
+        pause_for(delivery, (int64_t)LONGEST_POLL_MS * 1000);
     if (!delivery->state) {
         RtDb *db = store_borrow(store);
         waiting_clear(&delivery->waiting);
@@ -300,9 +302,7 @@ static void step(void *data)
         pause_for(delivery, left);
         return;
     }
-    if (is_overlapped(delivery))
-        pause_for(delivery, LONGEST_POLL_MS * 1000);
-    else if (!delivery->state && !delivery->stopped)
+    if (!delivery->state && !delivery->stopped)
         attempt(delivery);
     if (delivery->state)
         record_outcome(delivery);

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "ingest/process.h"
 #include "store/command.h"
+#include "store/process.h"
 #include "store/reports.h"
 #include "store/watermark.h"
 

@@ -8,7 +8,6 @@ fs_sources += files(
   'log.c',
   'names.c',
   'phases.c',
-  'process.c',
   'readiness.c',
   'recovery.c',
   'schedule.c',

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "ingest/phases.h"
-#include "ingest/process.h"
 #include "ingest/schedule.h"
+#include "store/process.h"
 
 #include <errno.h>
 #include <unistd.h>

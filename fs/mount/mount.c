@@ -4,13 +4,13 @@
 #include "ingest/delivery.h"
 #include "ingest/hook.h"
 #include "ingest/ingest.h"
-#include "ingest/process.h"
 #include "ingest/writer.h"
 #include "mount/cache.h"
 #include "mount/handle.h"
 #include "mount/open_documents.h"
 #include "mount/operations.h"
 #include "mount/top_ops.h"
+#include "store/process.h"
 #include "store/watermark.h"
 
 #include <errno.h>

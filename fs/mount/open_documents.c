@@ -1,6 +1,6 @@
 #include "mount/open_documents.h"
 
-#include "ingest/process.h"
+#include "store/process.h"
 
 #include <xxhash.h>
 

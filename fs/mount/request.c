@@ -2,7 +2,7 @@
 
 #include "store/approval.h"
 
-#include "ingest/process.h"
+#include "store/process.h"
 
 #include <errno.h>
 

@@ -1,6 +1,7 @@
 #include "store/backup.h"
 
 #include "base/error.h"
+#include "store/bodies.h"
 #include "store/command.h"
 #include "store/input_state.h"
 #include "store/outgoing.h"
@@ -45,28 +46,38 @@ static bool copy_file(const Backup *backup, int from, const char *name, uint64_t
     return is_copied;
 }
 
-static bool copy_database(const Backup *backup, RtDb *db, const char *name)
+/* Until its rollback, the connection sees the database as it is now. Returns NULL on failure. */
+static sqlite3 *freeze(RtDb *db)
+{
+    rt_db_run(db, "BEGIN", "");
+    g_autoptr(RtDbRows) rows = rt_db_query(db, "SELECT count(*) FROM sqlite_schema", "");
+    return rt_db_next(db, rows) ? sqlite3_db_handle(rows) : NULL;
+}
+
+static bool copy_database(const Backup *backup, sqlite3 *frozen, const char *name)
 {
     g_autofree char *path = g_build_filename(backup->folder, name, NULL);
     mknod(path, S_IFREG | 0600, 0);
-    rt_db_run(db, "VACUUM INTO ?", "t", path);
-    if (!rt_db_check(db, backup->error))
-        return false;
-    RtDb *copy = rt_db_open(path);
-    rt_db_script(copy, "PRAGMA journal_mode = WAL");
-    bool is_copied = rt_db_check(copy, backup->error);
-    rt_db_close(copy);
-    return is_copied;
+    sqlite3 *copy = NULL;
+    sqlite3_backup *copying = sqlite3_open(path, &copy) == SQLITE_OK
+                                  ? sqlite3_backup_init(copy, "main", frozen, "main")
+                                  : NULL;
+    int result = copying ? sqlite3_backup_step(copying, -1) : sqlite3_errcode(copy);
+    sqlite3_backup_finish(copying);
+    sqlite3_close(copy);
+    return result == SQLITE_DONE ||
+           rt_fail(backup->error, RT_ERROR_DATA, "cannot copy %s/%s to %s: %s",
+                   store_path(backup->store), name, backup->folder, sqlite3_errstr(result));
 }
 
-static bool copy_bodies(const Backup *backup, RtDb *db)
+static bool copy_bodies(const Backup *backup, RtDb *db, int bodies)
 {
     g_autoptr(RtDbRows) rows =
         rt_db_query(db, "SELECT DISTINCT body FROM document WHERE body > 0", "");
     bool is_copied = true;
     while (is_copied && rt_db_next(db, rows)) {
         g_autofree char *name = g_strconcat("bodies/", rt_db_text(rows, 0), NULL);
-        int body = store_open_body(backup->store, rt_db_int(rows, 0), O_RDONLY);
+        int body = body_open_even_if_aside(bodies, rt_db_int(rows, 0));
         is_copied = copy_file(backup, body, name, UINT64_MAX);
         if (body >= 0)
             close(body);
@@ -74,16 +85,25 @@ static bool copy_bodies(const Backup *backup, RtDb *db)
     return is_copied;
 }
 
+/* Commits wait only while the moment is chosen. */
 static bool copy_what_is_published(const Backup *backup)
 {
-    store_begin(backup->store);
+    int bodies = store_keep_bodies(backup->store);
+    if (bodies < 0)
+        return cannot_copy(backup, "bodies");
     RtDb *db = store_borrow(backup->store);
-    bool is_copied =
-        copy_database(backup, db, CATALOGUE_NAME) &&
-        (!backup->notebook || copy_database(backup, backup->notebook, INPUT_STATE_NAME)) &&
-        copy_bodies(backup, db);
-    is_copied = store_give_back(backup->store, db, is_copied ? backup->error : NULL) && is_copied;
+    store_begin(backup->store);
+    sqlite3 *catalogue = freeze(db), *notebook = backup->notebook ? freeze(backup->notebook) : NULL;
     store_rollback(backup->store);
+    bool is_copied = rt_db_check(db, backup->error) &&
+                     (!backup->notebook || (rt_db_check(backup->notebook, backup->error) &&
+                                            copy_database(backup, notebook, INPUT_STATE_NAME))) &&
+                     copy_database(backup, catalogue, CATALOGUE_NAME) &&
+                     copy_bodies(backup, db, bodies);
+    if (backup->notebook)
+        rt_db_rollback(backup->notebook);
+    is_copied = store_give_back(backup->store, db, is_copied ? backup->error : NULL) && is_copied;
+    store_let_bodies_go(backup->store);
     return is_copied;
 }
 

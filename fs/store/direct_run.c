@@ -100,6 +100,7 @@ RtOutbox *direct_run_outbox(DirectRun *run)
 typedef struct {
     SentKeys *keys;
     const Run *row;
+    bool uses_sequence;
     GError *failure;
 } Remembering;
 
@@ -108,6 +109,8 @@ static int put_keys(Store *store, RtDb *db, void *data)
     Remembering *remembering = data;
     int64_t id = store_next_id(store);
     run_put(db, id, remembering->row);
+    if (remembering->uses_sequence && setting_get(db, "paused") != NOT_PAUSED)
+        setting_put(db, LACKS_SEQUENCE, true);
     return !sent_keys_put(remembering->keys, db, id, remembering->row->input,
                           &remembering->failure);
 }
@@ -116,7 +119,7 @@ static void remember(DirectRun *run, Run row, GError **error)
 {
     row.state = "remembered";
     row.counts.documents = 0;
-    Remembering remembering = {run->keys, &row, NULL};
+    Remembering remembering = {run->keys, &row, run->terms.job->uses_sequence, NULL};
     store_change(run->store, put_keys, &remembering, error);
     if (remembering.failure)
         g_propagate_error(*error ? NULL : error, remembering.failure);

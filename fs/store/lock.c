@@ -31,6 +31,12 @@ void lock_release(int fd, Lock lock)
     set_lock(fd, F_OFD_SETLK, F_UNLCK, lock);
 }
 
+bool lock_is_held_by_another(int fd, Lock lock)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_start = lock, .l_len = 1};
+    return fcntl(fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
 bool lock_as_owner(int fd, const char *store_path, GError **error)
 {
     /* A daemon that was unmounted or killed just now needs a moment to notice. */

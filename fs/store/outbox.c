@@ -3,9 +3,11 @@
 #include "base/error.h"
 #include "store/archive.h"
 #include "store/outgoing.h"
+#include "store/process.h"
 #include "store/record.h"
 #include "store/runs.h"
 #include "store/sent_keys.h"
+#include "store/watermark.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -171,6 +173,9 @@ static void count_forgetting(RtDb *db)
 }
 
 #define OF_KEY "(run, position) = (SELECT run, position FROM unit WHERE key = ?)"
+/* A program may claim a document by renaming it, and send it later. It then keeps its id. */
+#define IS_PRESENT "(document > 0 OR id IN (SELECT id FROM document))"
+#define HAS_NO_KEYS "NOT EXISTS (SELECT 1 FROM run WHERE id = outgoing.run AND columns NOT NULL)"
 
 static bool forget(Change *change, RtDb *db)
 {
@@ -178,10 +183,18 @@ static bool forget(Change *change, RtDb *db)
         g_autofree char *key = outbox_key_from_text(db, *text);
         if (!rt_db_number(db, "SELECT 1 FROM unit WHERE key = ?", "t", key))
             return refuse(change, *text, "is no key that has gone out; nothing was forgotten");
-        if (rt_db_number(db, "SELECT 1 FROM outgoing WHERE " OF_KEY " AND document > 0", "t", key))
+        if (rt_db_number(db, "SELECT 1 FROM outgoing WHERE " OF_KEY " AND " IS_PRESENT, "t", key))
             return refuse(change, *text,
-                          "is in a document that waits or is held, and would go out twice; recall "
-                          "that document instead");
+                          "is in a document that is still in output/ or held/, and would go out "
+                          "twice; recall that document instead");
+        if (rt_db_number(db,
+                         "SELECT 1 FROM unit JOIN run ON id = run WHERE key = ?"
+                         " AND state = 'remembered' AND EXISTS"
+                         " (SELECT 1 FROM outgoing WHERE document > 0 AND " HAS_NO_KEYS ")",
+                         "t", key))
+            return refuse(change, *text,
+                          "may be in a document from before the job had once, which still waits "
+                          "or is held; have that sent, or recall it");
         rt_db_run(db, "UPDATE outgoing SET is_forgotten = true WHERE " OF_KEY, "t", key);
         g_autoptr(RtDbRows) documents =
             rt_db_query(db, "SELECT 'it was in ' || path FROM outgoing WHERE " OF_KEY, "t", key);
@@ -203,6 +216,24 @@ bool outbox_forget(Store *store, char *const *keys, GError **error)
 static const char UNKNOWN_DOCUMENT[] =
     "is no document of this outbox; name it as it was in output/";
 
+static const char STILL_BEING_SENT[] =
+    "may still arrive: the command that sends it has outlived rowtree; wait for that to end";
+
+/* The store knows only its latest command, and starts none while an earlier one runs. */
+static bool has_stray_command(const Change *change, RtDb *db, int64_t id)
+{
+    return rt_db_number(db,
+                        "SELECT 1 FROM outgoing WHERE " OF_RECORD " AND words = ?2 AND NOT EXISTS"
+                        " (SELECT 1 FROM outgoing WHERE document > 0 AND state = 'sending')",
+                        "it", id, DIED_WHILE_SENDING) &&
+           process_is_running(watermark_get(store_watermarks(change->store), WATERMARK_DELIVERY));
+}
+
+/* After a restore, such a key may have gone out in a document that the store never saw. */
+#define WAS_REMEMBERED_LATER                                                                       \
+    "EXISTS (SELECT 1 FROM repeat JOIN run ON id = repeat.run WHERE repeat.key = unit.key"         \
+    " AND repeat.run > unit.run AND state = 'remembered')"
+
 /* Keys belong to a record, so all of its documents are recalled. */
 static bool recall(Change *change, RtDb *db)
 {
@@ -216,9 +247,13 @@ static bool recall(Change *change, RtDb *db)
             db, "SELECT 1 FROM outgoing WHERE " OF_RECORD " AND state IN ('sending', 'moving')",
             "i", id))
         return refuse(change, name, "is being sent; wait for the outcome");
+    if (has_stray_command(change, db, id))
+        return refuse(change, name, STILL_BEING_SENT);
     for (int64_t document;
-         (document =
-              rt_db_number(db, "SELECT max(document) FROM outgoing WHERE " OF_RECORD, "i", id));)
+         (document = rt_db_number(db,
+                                  "SELECT iif(document > 0, document, id)"
+                                  " FROM outgoing WHERE " OF_RECORD " AND " IS_PRESENT,
+                                  "i", id));)
         outgoing_remove(change->store, db, document, "removed", getuid(), NULL);
     rt_db_run(db, "UPDATE outgoing SET state = 'recalled', is_forgotten = true WHERE " OF_RECORD,
               "i", id);
@@ -228,9 +263,10 @@ static bool recall(Change *change, RtDb *db)
         event_put(db, getuid(), "recalled", rt_db_text(paths, 0), NULL);
     rt_db_run(db,
               "INSERT INTO event SELECT time, user, 'forgotten', key, subject || ' was recalled'"
-              " FROM unit, (SELECT * FROM event ORDER BY rowid DESC LIMIT 1) WHERE " OF_RECORD,
+              " FROM unit, (SELECT * FROM event ORDER BY rowid DESC LIMIT 1) WHERE " OF_RECORD
+              " AND NOT " WAS_REMEMBERED_LATER,
               "i", id);
-    rt_db_run(db, "DELETE FROM unit WHERE " OF_RECORD, "i", id);
+    rt_db_run(db, "DELETE FROM unit WHERE " OF_RECORD " AND NOT " WAS_REMEMBERED_LATER, "i", id);
     count_forgetting(db);
     return true;
 }
@@ -238,6 +274,22 @@ static bool recall(Change *change, RtDb *db)
 bool outbox_recall(Store *store, const char *document, GError **error)
 {
     return change_in_turn(store, recall, document, error);
+}
+
+char *outbox_recall_warning(Store *store, const char *document)
+{
+    RtDb *db = store_borrow(store);
+    int64_t id = outbox_find_document(db, document);
+    bool has_others =
+        rt_db_number(db,
+                     "SELECT 1 FROM outgoing WHERE id = ?1 AND EXISTS"
+                     " (SELECT 1 FROM run WHERE state = 'remembered' AND id > outgoing.run)"
+                     " AND (" HAS_NO_KEYS " OR EXISTS (SELECT 1 FROM unit WHERE " OF_RECORD "))",
+                     "i", id);
+    store_give_back(store, db, NULL);
+    return has_others ? g_strdup("the keys that rowtree outbox remember was given still count as "
+                                 "sent; forget those of this document that have not arrived")
+                      : NULL;
 }
 
 /* So that paths.csv lists it again. */
@@ -271,9 +323,13 @@ static bool resend(Change *change, RtDb *db)
     if (rt_db_int(rows, 3))
         return refuse(change, name, "has keys that were forgotten, which may have gone out anew");
     sqlite3_reset(rows);
+    if (has_stray_command(change, db, id))
+        return refuse(change, name, STILL_BEING_SENT);
+    if (rt_db_number(db, "SELECT 1 FROM document WHERE id = ?", "i", id))
+        return refuse(change, name, "is in output/ already, perhaps under another name");
     if (document_find(db, path, &(Entry){0}) == 0 ||
         !document_make_folders(change->store, db, path, 0))
-        return refuse(change, name, "is in output/ already, or something else has its name");
+        return refuse(change, name, "cannot have its name in output/; remove what has it");
     int64_t source = held ? held : archive_find(db, run, path);
     if (!source)
         return refuse(change, name,
@@ -284,7 +340,9 @@ static bool resend(Change *change, RtDb *db)
         outgoing_remove(change->store, db, held, "resent", getuid(), NULL);
     else
         event_put(db, getuid(), "resent", path, "from the archive");
-    rt_db_run(db, "UPDATE outgoing SET document = ?, state = 'waiting', words = NULL WHERE id = ?",
+    rt_db_run(db,
+              "UPDATE outgoing SET id = ?1, document = ?1, state = 'waiting', words = NULL"
+              " WHERE id = ?2",
               "ii", copy, id);
     return true;
 }
@@ -303,6 +361,11 @@ static bool resume(Change *change, RtDb *db)
         return refuse(change, NULL,
                       "a backup cannot know what was sent after it; tell it first, with rowtree "
                       "outbox remember and those files, or --none");
+    if (!sequence && setting_get(db, LACKS_SEQUENCE))
+        return refuse(change, NULL,
+                      "the documents that were sent after the backup have used up numbers; give "
+                      "the next one with --sequence");
+    setting_put(db, LACKS_SEQUENCE, false);
     if (sequence && sequence < setting_get(db, "sequence"))
         return refuse(change, NULL, "that number has been used; give a higher --sequence");
     if (sequence)

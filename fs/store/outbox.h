@@ -24,6 +24,8 @@ bool outbox_is_paused(Store *store);
 bool outbox_end_remembering(Store *store, const RtJobInfo *job, GError **error);
 bool outbox_forget(Store *store, char *const *keys, GError **error);
 bool outbox_recall(Store *store, const char *document, GError **error);
+/* Afterwards: why rows of that document would still count as sent; or NULL. Free it. */
+char *outbox_recall_warning(Store *store, const char *document);
 bool outbox_resend(Store *store, const char *document, GError **error);
 /* `sequence` is the next number, or 0 to leave it. */
 bool outbox_resume(Store *store, int64_t sequence, GError **error);

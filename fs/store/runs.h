@@ -29,5 +29,7 @@ void setting_put_text(RtDb *db, const char *name, const char *value);
 
 /* The setting `paused`, which a backup has until `rowtree store resume`. */
 enum { NOT_PAUSED, PAUSED, PAUSED_FOR_REMEMBER };
+/* A setting of such a backup: numbered documents went out after it was made. */
+#define LACKS_SEQUENCE "lacks_sequence"
 
 #define SQL_TIME(seconds) "strftime('%Y-%m-%dT%H:%M:%SZ', " seconds ", 'unixepoch')"

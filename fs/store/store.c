@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "base/error.h"
+#include "store/bodies.h"
 #include "store/damage.h"
 #include "store/lock.h"
 #include "store/schema.h"
@@ -8,7 +9,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -94,20 +94,9 @@ bool store_sync_names(Store *store, const char *folder, GError **error)
 
 /* Bodies */
 
-typedef struct {
-    char text[24];
-} BodyName;
-
-static BodyName body_name(int64_t number)
-{
-    BodyName name;
-    snprintf(name.text, sizeof name.text, "%" PRId64, number);
-    return name;
-}
-
 int store_open_body(Store *store, int64_t number, int flags)
 {
-    return openat(store->bodies, body_name(number).text, flags | O_CLOEXEC, 0600);
+    return body_open(store->bodies, number, flags);
 }
 
 int store_create_body(Store *store, int64_t *number)
@@ -118,12 +107,12 @@ int store_create_body(Store *store, int64_t *number)
 
 bool store_has_body(Store *store, int64_t number)
 {
-    return faccessat(store->bodies, body_name(number).text, F_OK, 0) == 0;
+    return body_exists(store->bodies, number);
 }
 
 void store_remove_body(Store *store, int64_t number)
 {
-    unlinkat(store->bodies, body_name(number).text, 0);
+    body_remove(store->bodies, number);
 }
 
 bool store_sync_body_names(Store *store)
@@ -145,8 +134,25 @@ static void remove_body_if_unused(Store *store, int64_t number)
 {
     bool used = rt_db_number(store->writer, "SELECT 1 FROM document WHERE body = ? AND body > 0",
                              "i", number);
-    if (rt_db_check(store->writer, NULL) && !used)
-        store_remove_body(store, number);
+    if (!rt_db_check(store->writer, NULL) || used)
+        return;
+    if (lock_is_held_by_another(store->lock, LOCK_COPYING))
+        body_set_aside(store->bodies, number);
+    else
+        body_remove(store->bodies, number);
+}
+
+int store_keep_bodies(Store *store)
+{
+    return lock_wait(store->lock, LOCK_COPYING) ? store->bodies : -1;
+}
+
+void store_let_bodies_go(Store *store)
+{
+    store_begin(store); /* so that no commit sets another aside meanwhile */
+    bodies_remove_those_aside(store->bodies);
+    lock_release(store->lock, LOCK_COPYING);
+    store_rollback(store);
 }
 
 bool store_sweep(Store *store, GError **error)
@@ -161,6 +167,8 @@ bool store_sweep(Store *store, GError **error)
             store->last_body = number;
         remove_body_if_unused(store, number);
     }
+    if (!lock_is_held_by_another(store->lock, LOCK_COPYING))
+        bodies_remove_those_aside(store->bodies);
     return folder;
 }
 

@@ -60,6 +60,10 @@ bool store_has_body(Store *store, int64_t number);
 void store_remove_body(Store *store, int64_t number);
 bool store_sync_body_names(Store *store);
 RecentBodies *store_recent_bodies(Store *store);
+/* For a backup: between these two, body_open_even_if_aside() finds every body that is in use by
+ * the first. That returns their folder, or -1. */
+int store_keep_bodies(Store *store);
+void store_let_bodies_go(Store *store);
 /* Within a transaction: removes the file after the commit, unless a document still uses it. */
 void store_release_body(Store *store, int64_t number);
 

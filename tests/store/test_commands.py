@@ -7,8 +7,10 @@ import subprocess
 
 import pytest
 
-from harness import ROWTREE, need_program, run, skip, write
+from harness import ROWTREE, need_program, run, skip, tree, write
+from mount.faults import HARMLESS, STALL, faults_below
 from mount.kept_store import query
+from mounting import eventually
 from store.payments import HEADER, all_sent, command, csv, history, job, rows, sent
 
 PLAIN = job(writing="", top="")
@@ -80,6 +82,19 @@ def test_resend_takes_a_document_from_the_archive(mount):
     assert "forgotten" in command("outbox", "resend", m.path, "sub/a.xml", status=1)
 
 
+def test_a_document_that_was_claimed_by_a_rename_may_still_be_sent(mount):
+    m = mount(job(), "--archive", "1d")
+    m.put("a.csv", csv(1))
+    (m.output / "a.xml").unlink()
+    command("outbox", "resend", m.path, "a.xml")
+    (m.output / "a.xml").rename(m.output / "a.mine")
+    assert "under another name" in command("outbox", "resend", m.path, "a.xml", status=1)
+    assert "still in output/" in command("outbox", "forget", m.path, "1", status=1)
+    command("outbox", "recall", m.path, "a.xml")
+    m.put("b.csv", csv(1))
+    assert sent(m) == {"b.xml": [1]}
+
+
 def test_a_first_key_waits_until_the_store_is_told_what_was_sent(mount):
     m = mount(PLAIN)
     m.put("a.csv", csv(1, 2))
@@ -92,6 +107,9 @@ def test_a_first_key_waits_until_the_store_is_told_what_was_sent(mount):
     m.start().put("b.csv", csv(2, 3))
     assert sent(m) == {"a.xml": [1, 2], "b.xml": [3]}
     assert b'n="1"' in m.documents()["b.xml"]
+    assert "before the job had once" in command("outbox", "forget", m.path, "1", status=1)
+    (m.output / "a.xml").unlink()
+    command("outbox", "forget", m.path, "1")
 
 
 @pytest.mark.parametrize(
@@ -180,11 +198,48 @@ def test_a_backup_holds_its_documents_and_waits_to_be_told(mount, tmp_path):
     assert "store resume" in command("status", m.path, status=1)
     assert "tell it first" in command("store", "resume", m.path, status=1)
     command("outbox", "remember", m.path, later)
+    assert "with --sequence" in command("store", "resume", m.path, status=1)
     assert "has been used" in command("store", "resume", m.path, "--sequence", "1", status=1)
     command("store", "resume", m.path, "--sequence", "3")
     assert sent(m) == {"b.xml": [7001]} and b'n="3"' in m.documents()["b.xml"]
     command("outbox", "resend", m.path, "sub/a.xml")
     assert m.documents()["sub/a.xml"] == documents["sub/a.xml"]
+
+
+def test_a_recall_leaves_the_keys_that_went_out_after_a_backup(mount, tmp_path):
+    m = mount(job(top=""))
+    m.put("a.csv", csv(1, 2))
+    m.status()
+    command("store", "backup", m.path, tmp_path / "backup")
+    m.stop()
+    m.store = tmp_path / "backup"
+    # The lost store had recalled a.xml, and sent one of its rows anew.
+    command("outbox", "remember", m.store, write(tmp_path / "later.csv", csv(1)))
+    command("outbox", "recall", m.store, "a.xml")
+    command("store", "resume", m.store)
+    m.start().put("b.csv", csv(1, 2))
+    assert sent(m) == {"b.xml": [2]}
+
+
+def test_work_goes_on_beside_a_slow_backup(mount, tmp_path):
+    m = mount(job())
+    m.put("a.csv", csv(*range(5000)))
+    documents = m.documents()
+    plan, env = faults_below(tmp_path / "backup", tmp_path)
+    plan[0] = STALL
+    words = [ROWTREE, "store", "backup", m.path, tmp_path / "backup"]
+    with subprocess.Popen(words, env=os.environ | env) as backup:
+        try:
+            eventually(lambda: list(tmp_path.glob("backup*/*.db")))
+            (m.output / "a.xml").unlink()
+            m.put("b.csv", csv(9000))
+            assert sent(m) == {"b.xml": [9000]} and backup.poll() is None
+        finally:
+            plan[0] = HARMLESS
+    assert backup.returncode == 0 and os.listdir(m.store / "bodies") == []
+    m.stop()
+    m.store = tmp_path / "backup"
+    assert tree(m.start().path / "held") == documents and list(m.status()) == ["a.csv"]
 
 
 def test_the_backup_of_a_view_mounts_as_it_was(mount, tmp_path):

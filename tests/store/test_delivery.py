@@ -3,11 +3,12 @@
 import errno
 import json
 import signal
+import subprocess
 
 import pytest
 
-from harness import tree, write
-from mounting import eventually
+from harness import ROWTREE, rowtree, tree, write
+from mounting import eventually, is_mounted
 from store.payments import command, csv, ids_in, job, sent
 
 # Each document's fate is a line of the file that has its name, and by default it is delivered.
@@ -125,9 +126,35 @@ def test_after_a_crash_it_is_held_and_the_next_waits_for_the_old_command(m, tmp_
     m.kill()
     m.start().put("b.csv", csv(2))
     assert (held(m), sent(m), calls(tmp_path)) == ({"a.xml": [1]}, {"b.xml": [2]}, ["a.xml 1"])
+    for verb in "recall", "resend":
+        assert "may still arrive" in command("outbox", verb, m.path, "a.xml", status=1)
     write(tmp_path / "go", "")
     settle(m)
     assert sorted(tree(tmp_path / "partner")) == ["a.xml", "b.xml"]
+
+
+def test_a_command_that_outlives_its_daemon_is_ended_in_time(m, tmp_path):
+    write(tmp_path / "fate/a.xml", "touch started; sleep 100")
+    m.put("a.csv", csv(1))
+    eventually((tmp_path / "started").exists)
+    m.kill()
+    m.words += ("--deliver-timeout", "200ms")
+    m.start()
+    eventually(lambda: rowtree("outbox", "recall", m.path, "a.xml").returncode == 0)
+
+
+def test_unmount_waits_for_the_delivery_in_flight(m, tmp_path):
+    write(tmp_path / "fate/a.xml", WAIT)
+    m.put("a.csv", csv(1))
+    eventually((tmp_path / "started").exists)
+    with subprocess.Popen([ROWTREE, "unmount", m.path]) as unmount:
+        try:
+            eventually(lambda: not is_mounted(m.path))
+            assert unmount.poll() is None
+        finally:
+            write(tmp_path / "go", "")
+    assert "a.xml, number 1: delivered" in command("outbox", "trace", m.store, "1")
+    assert (unmount.returncode, m.wait()) == (0, 0)
 
 
 def test_sigterm_waits_for_the_delivery_in_flight(m, tmp_path):

@@ -101,6 +101,25 @@ def test_keys_compare_by_their_type(mount, declared, first, again, typed):
     assert "repeated in run" in command("outbox", "trace", m.path, typed or first)
 
 
+@pytest.mark.parametrize(
+    ("saved_as", "says"),
+    [
+        ('"123456789012 "', "a space at its start or end"),
+        ("\t123456789012", "a space at its start or end"),
+        ("123456789012\u00a0", "a space at its start or end"),
+        ('" "', "a space at its start or end"),
+        ("1.23457E+11", "a spreadsheet has rounded"),
+        ('"1,23457E+11"', "a spreadsheet has rounded"),
+        ("1E+11", "a spreadsheet has rounded"),
+    ],
+)
+def test_a_key_that_was_spoilt_on_its_way_is_no_new_key(mount, saved_as, says):
+    m = mount(job(REJECT))
+    m.put("a.csv", HEADER + "123456789012,x,1\n")
+    m.put("a.csv", f"{HEADER}{saved_as},x,1\n")
+    assert list(m.documents()) == ["a.xml"] and says in m.rejects()[0]["reason"]
+
+
 def test_the_parts_of_a_key_do_not_run_together(mount):
     m = mount(job(writing='once="ID, NAME"'))
     m.put("a.csv", HEADER + '"1,2",3,1\n1,"2,3",1\n')

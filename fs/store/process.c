@@ -1,4 +1,4 @@
-#include "ingest/process.h"
+#include "store/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
