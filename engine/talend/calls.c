@@ -177,17 +177,21 @@ static TalendValue choose(const TalendCall *call, TalendType type, size_t argume
 /* A month after 31 January is February's last day in Java, and in March in SQLite. */
 #define ADD_MONTHS(months)                                                                         \
     "min(date($0, (" months ") || ' months'), date($0, 'start of month', (" months                 \
-    " + 1) || ' months', '-1 days')) || 'T' || time($0)"
+    " + 1) || ' months', '-1 days')) || strftime('T%H:%M:%f', $0)"
+/* Unlike datetime() and unixepoch(), these keep the milliseconds. */
+#define ADD(unit) "strftime('%Y-%m-%dT%H:%M:%f', $0, $1 || ' " unit "')"
+#define MILLISECONDS(date) "(unixepoch(" date ") * 1000 + substr(strftime('%f', " date "), 4))"
+#define DIFFERENCE(unit) "trunc((" MILLISECONDS("$0") " - " MILLISECONDS("$1") ") / " unit ")"
 
 static TalendValue add_date(const TalendCall *call)
 {
     static const Choice units[] = {
         {"yyyy", ADD_MONTHS("$1 * 12")},
         {"MM", ADD_MONTHS("$1")},
-        {"dd", "datetime($0, $1 || ' days')"},
-        {"HH", "datetime($0, $1 || ' hours')"},
-        {"mm", "datetime($0, $1 || ' minutes')"},
-        {"ss", "datetime($0, $1 || ' seconds')"},
+        {"dd", ADD("days")},
+        {"HH", ADD("hours")},
+        {"mm", ADD("minutes")},
+        {"ss", ADD("seconds")},
         {0},
     };
     return choose(call, TALEND_DATE, 2, units);
@@ -196,10 +200,10 @@ static TalendValue add_date(const TalendCall *call)
 static TalendValue diff_date(const TalendCall *call)
 {
     static const Choice units[] = {
-        {"dd", "trunc((unixepoch($0) - unixepoch($1)) / 86400)"},
-        {"HH", "trunc((unixepoch($0) - unixepoch($1)) / 3600)"},
-        {"mm", "trunc((unixepoch($0) - unixepoch($1)) / 60)"},
-        {"ss", "unixepoch($0) - unixepoch($1)"},
+        {"dd", DIFFERENCE("86400000")},
+        {"HH", DIFFERENCE("3600000")},
+        {"mm", DIFFERENCE("60000")},
+        {"ss", DIFFERENCE("1000")},
         {0},
     };
     return choose(call, TALEND_INTEGER, 2, units);

@@ -125,11 +125,13 @@ bool talend_set_dialect(TalendMapping *mapping, TalendComponent *component, xmlN
     if (g_strcmp0(quote, "\"") != 0)
         talend_set(element, "quote", is_quoted ? quote : "none");
     const char *escape = is_quoted ? quoting_character(mapping, component, "ESCAPE_CHAR") : NULL;
-    if (g_strcmp0(escape, "\\") == 0 && g_str_equal(element->name, "input"))
-        talend_set(element, "escape", escape);
-    else if (g_strcmp0(escape, "\\") == 0)
-        talend_unsettled(mapping, component,
-                         "ESCAPE_CHAR has no counterpart; see that doubled quotes will do");
+    if (g_strcmp0(escape, "\\") != 0)
+        return is_quoted;
+    bool is_input = g_str_equal(element->name, "input");
+    talend_set(element, "escape", is_input ? escape : NULL);
+    talend_unsettled(mapping, component, "ESCAPE_CHAR has no counterpart; see that %s",
+                     is_input ? "each backslash in the files is an escape, in quotes or not"
+                              : "doubled quotes will do");
     return is_quoted;
 }
 

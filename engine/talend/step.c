@@ -64,14 +64,22 @@ TalendValue talend_field_of(TalendStep *step, const TalendFlow *flow, const char
             flow->input->source->name, name));
 }
 
+/* A join compares text, in which a day and its midnight differ. */
+static TalendValue as_key(TalendStep *step, TalendValue value)
+{
+    return value.type == TALEND_DATE
+               ? TALEND_SQL(step->pool, TALEND_STRING, "strftime('%Y-%m-%d %H:%M:%f', $0)", value)
+               : value;
+}
+
 void talend_add_key(TalendStep *step, const TalendFlow *table, const char *name, TalendValue wanted)
 {
     TalendMapping *mapping = step->mapping;
-    TalendValue key =
-        talend_column_of(mapping, table->input, name, talend_field_of(step, table, name));
+    TalendValue key = talend_column_of(mapping, table->input, name,
+                                       as_key(step, talend_field_of(step, table, name)));
     g_ptr_array_add(table->input->keys, key.column);
     g_ptr_array_add(table->input->keys,
-                    talend_column_of(mapping, step->flow.input, name, wanted).column);
+                    talend_column_of(mapping, step->flow.input, name, as_key(step, wanted)).column);
 }
 
 TalendValue talend_join(TalendStep *step, const TalendFlow *table)

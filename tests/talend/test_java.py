@@ -13,7 +13,7 @@ ROWS = [
     ("it's {$x}", "9", -7, None, -0.25, "-0.125", "2023-12-03 12:00:00.000"),
     (" a1_é ٣\t", "", 1234567, 0, 100.0, "3", "2024-02-29 23:59:59.999"),
 ]
-DATE = 'TalendDate.formatDate("yyyy-MM-dd HH:mm:ss", {})'.format
+DATE = 'TalendDate.formatDate("yyyy-MM-dd HH:mm:ss.SSS", {})'.format
 EXPRESSIONS = r"""
 row1.s + row1.n + row1.k + row1.x + row1.m + null + true + 'c' + 1.50 + "\u00e9\t\101\"'{$s}"
 row1.n + 1 + "" + 1 + 2 /* a comment */ + (1 + 2)
@@ -135,6 +135,7 @@ def test_talends_routines(tmp_path):
         "routines.Relational.ISNULL(row1.k)": ["false", "true", "false"],
         'TalendDate.getPartOfDate("MONTH", row1.d)': ["0", "11", "1"],
         f'TalendDate.diffDate(row1.d, {first_of_march}, "dd")': ["-29", "-88", "0"],
+        f'TalendDate.diffDate({first_of_march}, row1.d, "ss")': ["2591690", "7646400", "0"],
         f"TalendDate.compareDate({first_of_march}, row1.d)": ["1", "1", "1"],
     }
     columns = zip(*translated(tmp_path, list(expected)), strict=True)

@@ -227,3 +227,18 @@ def test_the_comment_says_where_java_differs(tmp_path, java, says):
     done = item.imported(tmp_path)
     assert done.returncode == 0
     assert says in done.stdout if says else "Java" not in done.stdout
+
+
+@pytest.mark.parametrize("key", ["row1.at", 'TalendDate.parseDate("yyyyMMdd", row1.text)'])
+def test_a_day_matches_its_midnight(tmp_path, key):
+    item = Item()
+    tables = [
+        table("inputTables", "row2", "day:Date", key),
+        table("outputTables", "out", "rate", "row2.rate"),
+    ]
+    main = item.reads("text, at:Date:yyyy-MM-dd HH:mm")
+    rates = item.reads("day:Date:dd.MM.yyyy, rate", "rates.csv")
+    item.writes("rate", (item.add("tMap", {"out": "rate"}, main, rates, data=tables), "out"))
+    write(tmp_path / "rates.csv", "02.01.2024;1.1\n")
+    data = "20240102;2024-01-02 00:00\n20240103;2024-01-02 00:01\n"
+    assert item.text(tmp_path, data) == "1.1\n\n"

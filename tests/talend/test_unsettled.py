@@ -78,6 +78,7 @@ def test_java_with_no_counterpart(tmp_path, kind, java, says):
         ({}, {"kind": "tFileOutputXML", "ROW_TAG": '"a><b"'}, "no fixed name of XML"),
         ({}, {"kind": "tAdvancedFileOutputXML", "MERGE": True}, "the option MERGE"),
         ({}, {"FILENAME": '"100%free.txt"'}, "a % in its file's name"),
+        ({"CSV_OPTION": True, "TEXT_ENCLOSURE": '"""', "ESCAPE_CHAR": '"\\\\"'}, {}, "each backsl"),
         ({}, {"kind": "tLogRow"}, "tLogRow_1: tLogRow has no counterpart"),
     ],
 )
