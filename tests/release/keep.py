@@ -18,6 +18,7 @@ from mounting import Mount
 
 RELEASES = Path(__file__).parent
 CLOCK = {"SOURCE_DATE_EPOCH": "1797000000"}
+# How an example is run, where its files alone will not do. A release keeps these in words.json.
 WORDS = {
     "iati": ["activities=main.csv", "transactions=transactions.csv"],
     "sitemap": ["cities.csv", "--param=rows=2"],
@@ -25,11 +26,11 @@ WORDS = {
 }
 
 
-def results(program, example, scratch):
+def results(program, example, scratch, words_by_example):
     """All that converting an example gives, by file name. How zlib packs is no promise of ours."""
     shutil.copytree(example, scratch)
     inputs = sorted(set(os.listdir(example)) - {"job.xml", "README.md"})
-    words = ["convert", "job.xml", *WORDS.get(example.name, inputs), "-o", "out"]
+    words = ["convert", "job.xml", *words_by_example.get(example.name, inputs), "-o", "out"]
     done = run(program, *words, cwd=scratch, env=os.environ | CLOCK)
     assert done.returncode == 0, done.stderr.decode()
     made = tree(scratch / "out").items()
@@ -69,8 +70,9 @@ def main(checkout):
         kept = shutil.copytree(checkout / "mount-examples", scratch / "kept/examples").parent
         for job in kept.glob("examples/*/job.xml"):
             example = job.parent
-            for file, content in results(program, example, scratch / example.name).items():
+            for file, content in results(program, example, scratch / example.name, WORDS).items():
                 write(kept / "results" / example.name / file, content)
+        write(kept / "words.json", json.dumps(WORDS, indent=1))
         write(kept / "flags.json", json.dumps(flags(program), indent=1))
         for file in ("engine/rowtree.h", "engine/job/rowtree-job.xsd"):
             shutil.copy(checkout / file, kept)

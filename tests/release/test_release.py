@@ -23,8 +23,9 @@ def release(request, tmp_path_factory):
 def test_its_examples_give_the_same_bytes(release, tmp_path):
     names = sorted(folder.name for folder in (release / "results").iterdir())
     assert len(names) >= 10
+    words = json.loads((release / "words.json").read_text())
     for name in names:
-        made = results(ROWTREE, release / "examples" / name, tmp_path / name)
+        made = results(ROWTREE, release / "examples" / name, tmp_path / name, words)
         assert made == tree(release / "results" / name), name
 
 
