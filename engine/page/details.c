@@ -155,6 +155,8 @@ void rt_page_add_details(const RtJob *job, const GPtrArray *lines)
             describe_column(line->note, line->column);
         else if (field)
             describe_line_field(line->note, field);
+        else if (job->output.lines && line->pieces && line->pieces->len == 0)
+            add(line->note, "padding");
         else if (line->field)
             describe_layout(line->note, &line->field->layout);
         if (line->field && line->column && line->column->source == RT_SOURCE_CONSTANT)

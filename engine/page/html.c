@@ -121,7 +121,7 @@ static void append_span(GString *band, Sides sides, const RtEntry *entry, const 
                                           [RT_SPAN_NOTE] = "note"};
     const RtColumn *column = entry->line->column;
     bool is_unused = entry->is_left && column && !column->is_internal && !entry->is_used &&
-                     !rt_page_control_of(column);
+                     !column->is_identifier && !rt_page_control_of(column);
     const char *role = entry->depth == 0 ? "top"
                        : repeats(entry)  ? "repeats"
                        : is_unused       ? "unused"
