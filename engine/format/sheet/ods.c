@@ -130,6 +130,16 @@ static size_t padded_width(const GString *shown)
     return digits[width] == '\0' ? width : 0;
 }
 
+/* LibreOffice saves the booleans of an .xlsx as numbers, which it still shows as words. */
+static bool is_boolean(const Content *content, RtCell stored)
+{
+    if (content->type == NUMBER)
+        return (rt_text_is(stored, "1") && g_str_equal(content->shown->str, "TRUE")) ||
+               (rt_text_is(stored, "0") && g_str_equal(content->shown->str, "FALSE"));
+    return content->type == BOOLEAN &&
+           (rt_text_is_true(stored) || rt_text_is(stored, "false") || rt_text_is(stored, "0"));
+}
+
 static RtCellKind append_cell(const Content *content, GString *out)
 {
     const GString *value = content->value, *shown = content->shown;
@@ -140,16 +150,15 @@ static RtCellKind append_cell(const Content *content, GString *out)
         bool is_unsaved = content->has_formula && !content->has_value && content->paragraphs == 0;
         return is_error(content) ? RT_CELL_ERROR : is_unsaved ? RT_CELL_UNSAVED : RT_CELL_TEXT;
     }
+    if (is_boolean(content, stored)) {
+        g_string_append(out, rt_text_is_true(stored) ? "true" : "false");
+        return RT_CELL_TEXT;
+    }
     if (content->type == NUMBER && rt_append_sheet_number(out, stored, padded_width(shown)))
         return RT_CELL_NUMBER;
     if ((content->type == DATE && rt_append_iso_date(out, stored.text)) ||
         (content->type == TIME && rt_append_iso_duration(out, stored.text)))
         return RT_CELL_DATE;
-    if (content->type == BOOLEAN &&
-        (rt_text_is_true(stored) || rt_text_is(stored, "false") || rt_text_is(stored, "0"))) {
-        g_string_append(out, rt_text_is_true(stored) ? "true" : "false");
-        return RT_CELL_TEXT;
-    }
     rt_text_append(out, stored.text, stored.size);
     return content->has_formula && stored.size == 0 ? RT_CELL_UNSAVED : RT_CELL_INVALID;
 }

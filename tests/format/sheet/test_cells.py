@@ -123,6 +123,7 @@ def test_every_way_to_store_a_value_in_an_ods(tmp_path):
         'o:value-type="currency" o:value="0.125"><x:p>0,13 €</x:p>': "0.125",
         'o:value-type="percentage" o:value="0.19"><x:p>19%</x:p>': "0.19",
         'o:value-type="time" o:time-value="P1DT12H00M00.5S">': "36:00:00.500",
+        'o:value-type="float" o:value="0" t:formula="of:=FALSE()"><x:p>FALSE</x:p>': "false",
         't:formula="of:=&quot;&quot;"><x:p/>': "",
     }
     markup = [Raw(f"<t:table-cell {cell}</t:table-cell>") for cell in cells]
