@@ -35,6 +35,15 @@ void rt_sample_table_free(RtSampleTable *table)
     g_free(table);
 }
 
+/* Another control character stands in for a NUL, which would end the text. NULL if it is empty. */
+static char *copy_cell(RtCell cell)
+{
+    char *copy = cell.size > 0 ? g_malloc0(cell.size + 1) : NULL;
+    for (size_t i = 0; i < cell.size; i++)
+        copy[i] = (char)(cell.text[i] ? cell.text[i] : '\x01');
+    return copy;
+}
+
 static bool has_first_rows(const RtSampleTable *table)
 {
     return table->first_count >= MOST_ROWS || table->first_cells >= MOST_CELLS;
@@ -46,7 +55,7 @@ RtSampleRow *rt_sample_table_add(RtSampleTable *table, uint64_t line, RtCell tex
     RtSampleRow *row = g_new0(RtSampleRow, 1);
     row->cells = g_ptr_array_new_full((guint)count, g_free);
     for (size_t i = 0; i < count; i++)
-        g_ptr_array_add(row->cells, cells[i].size ? g_strndup(cells[i].text, cells[i].size) : NULL);
+        g_ptr_array_add(row->cells, copy_cell(cells[i]));
     row->text = g_strndup(text.text, rt_take_line(&(RtCell){text.text, text.size}).size);
     row->line = line;
     g_ptr_array_add(table->rows, row);

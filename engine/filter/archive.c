@@ -31,6 +31,7 @@ struct RtArchive {
     RtSpool *bytes;
     uint64_t limit;
     uint64_t unpacked;
+    uint64_t previewed;
     GError *fault;
 
     /* The member in hand. */
@@ -233,6 +234,16 @@ bool rt_archive_unpack(RtArchive *archive, int member, RtBlockTaker take, void *
         return false;
     archive->fault = g_steal_pointer(&archive->fault_ahead);
     return !archive->fault;
+}
+
+bool rt_archive_preview(RtArchive *archive, int member, RtBlockTaker take, void *data)
+{
+    uint64_t unpacked = archive->unpacked;
+    archive->unpacked = archive->previewed;
+    bool is_accepted = rt_archive_unpack(archive, member, take, data);
+    archive->previewed = archive->unpacked;
+    archive->unpacked = unpacked;
+    return is_accepted;
 }
 
 void rt_archive_check_rest(RtArchive *archive)

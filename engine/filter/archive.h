@@ -25,6 +25,9 @@ const char *rt_archive_base_name(const RtArchive *archive, int member);
 
 /* Whether all of the member was sound, and accepted. Its checksum is known only at its end. */
 bool rt_archive_unpack(RtArchive *archive, int member, RtBlockTaker take, void *data);
+/* The same for a first look at a member that is then unpacked. All such looks have a limit of their
+ * own, so that no byte counts twice. */
+bool rt_archive_preview(RtArchive *archive, int member, RtBlockTaker take, void *data);
 /* Damage often shows first as nonsense in the bytes. This looks for it in the rest of a member
  * that was left unfinished, for a fraction of a second. */
 void rt_archive_check_rest(RtArchive *archive);

@@ -73,6 +73,10 @@ def test_the_footer_of_a_long_sheet(tmp_path):
     assert read(tmp_path, "in.xlsx", book)[1] == ROWS * 700
 
 
+def test_a_name_with_a_nul_goes_by_its_position(tmp_path):
+    assert read(tmp_path, "in.xlsx", xlsx([["Day", "Pay_x0000_ee", "Sum"], *BODY]))[1] == ROWS
+
+
 def test_an_error_cell_is_noted(tmp_path):
     book = xlsx([HEADER, *BODY, ["2024-01-06", "Cedar", Raw('<c t="e"><v>#N/A</v></c>')]])
     assert b"Line 4 has an error" in init(tmp_path, "in.xlsx", book).stdout

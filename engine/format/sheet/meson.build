@@ -8,6 +8,7 @@ engine_sources += files(
   'workbook.c',
   'workbook_file.c',
   'xlsx.c',
+  'xlsx_merges.c',
   'xlsx_sheet.c',
   'xlsx_styles.c',
   'xml_part.c',

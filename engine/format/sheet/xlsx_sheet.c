@@ -1,15 +1,17 @@
 #include "format/sheet/xlsx_sheet.h"
 
 #include "format/sheet/cell_text.h"
+#include "format/sheet/xlsx_merges.h"
 #include "format/sheet/xlsx_styles.h"
 
-enum { IN_SHEET = 1, IN_DATA, IN_ROW, IN_CELL, MOST_LETTERS = 4 };
+enum { IN_SHEET = 1, IN_DATA, IN_ROW, IN_CELL };
 
 typedef enum { NUMBER, SHARED, TEXT, BOOLEAN, ERROR, ISO_DATE, UNKNOWN } CellType;
 
 typedef struct {
     RtWorkbook *book;
     const RtXlsxTables *tables;
+    RtMerges *merges; /* or NULL */
     uint64_t next_column;
 
     /* The open cell. */
@@ -39,26 +41,26 @@ static CellType type_named(RtCell name)
 /* Of a reference such as B17. A cell that has none follows the one before it. */
 static uint64_t column_of(const Sheet *sheet, RtCell reference)
 {
-    uint64_t column = 0;
-    for (size_t i = 0; i < MIN(reference.size, MOST_LETTERS) && g_ascii_isalpha(reference.text[i]);
-         i++)
-        column = column * 26 + (reference.text[i] & 0x1F);
+    uint64_t column = rt_take_column(&reference);
     return column > 0 ? column - 1 : sheet->next_column;
 }
 
-static void open_cell(Sheet *sheet, const RtTag *tag)
+static bool open_cell(Sheet *sheet, const RtTag *tag)
 {
     const GArray *styles = sheet->tables->styles;
     uint64_t column = column_of(sheet, rt_attribute(tag, "r"));
+    sheet->next_column = column + 1;
+    if (sheet->merges && rt_merges_cover(sheet->merges, sheet->book->row.number, column))
+        return false;
     RtCell style_text = rt_attribute(tag, "s");
     uint64_t style = style_text.size > 0 ? rt_whole_number(sheet->book, style_text, 0) : 0;
     sheet->style =
         style < styles->len ? g_array_index(styles, RtCellStyle, style) : (RtCellStyle){0};
     sheet->type = type_named(rt_attribute(tag, "t"));
     sheet->has_formula = sheet->has_value = sheet->is_inline = false;
-    sheet->next_column = column + 1;
     rt_text_clear(sheet->value.text);
     rt_cell_begin(sheet->book, column);
+    return true;
 }
 
 static bool open_in_cell(Sheet *sheet, const RtTag *tag)
@@ -99,10 +101,7 @@ static bool on_open(void *data, const RtTag *tag)
                      rt_text_is_true(rt_attribute(tag, "hidden")));
         return true;
     case IN_ROW:
-        if (!expect(sheet, tag, "c"))
-            return false;
-        open_cell(sheet, tag);
-        return true;
+        return expect(sheet, tag, "c") && open_cell(sheet, tag);
     case IN_CELL:
         return open_in_cell(sheet, tag);
     default:
@@ -191,6 +190,7 @@ static void on_text(void *data, RtCell text)
 void rt_read_xlsx_sheet(RtWorkbook *book, const RtXlsxTables *tables, const char *path)
 {
     g_autoptr(GString) value = g_string_new(NULL);
-    Sheet sheet = {book, tables, .value = {book, .text = value}};
-    rt_read_part(book, path, &(RtPartReader){on_open, on_close, on_text, true}, &sheet);
+    g_autoptr(RtMerges) merges = rt_merges_read(book, path);
+    Sheet sheet = {book, tables, merges, .value = {book, .text = value}};
+    rt_read_part(book, path, &(RtPartReader){on_open, on_close, on_text, .is_sheet = true}, &sheet);
 }

@@ -8,6 +8,7 @@
 enum {
     PUSHED_AT_ONCE = 32 * 1024,
     MOST_DIGITS = 12,
+    LONGEST_NAME = 128, /* of a root that is searched for, with its prefix */
     /* No real workbook comes near these, and libxml2's time grows with the square of most. */
     LONGEST_TAG = 256 * 1024,
     MOST_ATTRIBUTES = 500,
@@ -24,10 +25,13 @@ typedef struct {
     unsigned depth;
     unsigned unread_depth; /* of the elements that are being passed over */
     bool has_root;
+    GString *searched; /* the latest bytes, until the reader's own root is found; else NULL */
 } Part;
 
 static bool is_wanted(const Part *part)
 {
+    if (part->reader->root && part->has_root && part->depth == 0)
+        return false;
     return part->book->next == RT_NEXT_ROW ||
            (part->book->next == RT_NEXT_SHEET && !part->reader->is_sheet);
 }
@@ -109,6 +113,50 @@ static bool take_bytes(void *data, const char *bytes, size_t size)
     return true;
 }
 
+/* The < of the first start tag with this local name; or NULL. */
+static const char *find_start_tag(const GString *bytes, const char *name)
+{
+    const char *end = bytes->str + bytes->len;
+    size_t size = strlen(name);
+    for (const char *at = bytes->str; (at = memmem(at, (size_t)(end - at), name, size));
+         at += size) {
+        const char *start = at, *first = at - MIN((size_t)(at - bytes->str), LONGEST_NAME - size);
+        if (start > first && start[-1] == ':')
+            while (--start > first && !strchr("</>\"' ", start[-1]))
+                ;
+        if (start > first && start[-1] == '<')
+            return start - 1;
+    }
+    return NULL;
+}
+
+static bool search_bytes(void *data, const char *bytes, size_t size)
+{
+    Part *part = data;
+    if (!part->searched)
+        return take_bytes(part, bytes, size);
+    const char *start = find_start_tag(g_string_append_len(part->searched, bytes, (gssize)size),
+                                       part->reader->root);
+    if (!start) {
+        size_t length = part->searched->len;
+        g_string_erase(part->searched, 0, (gssize)(length - MIN(length, LONGEST_NAME)));
+        return true;
+    }
+    g_autoptr(GString) found = g_steal_pointer(&part->searched);
+    return take_bytes(part, start, (size_t)(found->str + found->len - start));
+}
+
+/* Whether there is a document, and the parser has had all its bytes. */
+static bool unpack(Part *part, int member)
+{
+    if (!part->reader->root)
+        return rt_archive_unpack(part->book->archive, member, take_bytes, part);
+    part->searched = g_string_new(NULL);
+    bool is_accepted = rt_archive_preview(part->book->archive, member, search_bytes, part);
+    g_autoptr(GString) unfound = part->searched;
+    return is_accepted && !unfound;
+}
+
 bool rt_read_part(RtWorkbook *book, const char *path, const RtPartReader *reader, void *data)
 {
     Part part = {book, path, reader, .data = data};
@@ -128,8 +176,7 @@ bool rt_read_part(RtWorkbook *book, const char *path, const RtPartReader *reader
     rt_xml_init();
     part.parser = xmlCreatePushParserCtxt(&handler, &part, NULL, 0, NULL);
     xmlCtxtUseOptions(part.parser, XML_PARSE_NOENT | XML_PARSE_NONET);
-    if (rt_archive_unpack(book->archive, member, take_bytes, &part) && push(&part, NULL, 0, true) &&
-        (!part.has_root || part.depth > 0))
+    if (unpack(&part, member) && push(&part, NULL, 0, true) && (!part.has_root || part.depth > 0))
         fail(&part, "it ends too soon");
     xmlFreeParserCtxt(part.parser);
     return rt_workbook_goes_on(book);

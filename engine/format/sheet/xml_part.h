@@ -23,6 +23,9 @@ typedef struct {
     void (*text)(void *data, RtCell text);
     /* The part is one sheet, so it ends once the visitor wants no more of that. */
     bool is_sheet;
+    /* If set, the first element of this name, if there is one, is read as the root. The bytes
+     * before it are only searched, which is much faster than parsing them. */
+    const char *root;
 } RtPartReader;
 
 /* A part that is missing is damage. Says whether the workbook goes on. */

@@ -146,6 +146,34 @@ def test_repeats_groups_and_merges_in_an_ods(tmp_path):
     assert_fails(done, "in.ods:1000004:", "cell B1000004")
 
 
+def merged(sheet, ranges, prefix="", padding=""):
+    parts = xlsx_parts(sheet)
+    items = "".join(f'<{prefix}mergeCell ref="{reference}"/>' for reference in ranges)
+    after = f"</sheetData>{padding}<{prefix}mergeCells>{items}</{prefix}mergeCells><more/>"
+    return parts | {"xl/0.xml": parts["xl/0.xml"].replace("</sheetData>", after)}
+
+
+def test_what_a_merged_cell_covers_is_not_read(tmp_path):
+    decoy = Raw('<c t="str"><v>x:mergeCells &lt;mergeCells</v></c>')
+    sheet = [list("abc"), [1, 2, 3], [4, 5, 6], [7, 8, 9], [10, 11, decoy]]
+    parts = merged(sheet, ["A4:A5", "B2:C3", "A2", "B4:C4", "D1:ZZZZ99999999999"], "x:")
+    assert rows(read_file(tmp_path, "in.xlsx", zipped(parts))) == [
+        ["1", "2", ""],
+        ["4", "", ""],
+        ["7", "8", ""],
+        ["", "11", "x:mergeCells <mergeCells"],
+    ]
+
+
+def test_merges_are_found_across_blocks_and_no_byte_counts_twice(tmp_path):
+    sheet = [list("ab"), [1, 2]]
+    start = merged(sheet, ["A2:B2"], "x:")["xl/0.xml"].index("<x:mergeCells")
+    for cut in 1, 3, 8:
+        parts = merged(sheet, ["A2:B2"], "x:", " " * (2**20 - start - cut))
+        limit = f'max-unpacked="{sum(map(len, parts.values()))}"'
+        assert rows(read_file(tmp_path, "in.xlsx", zipped(parts), limit)) == [["1", ""]]
+
+
 @BOTH
 def test_a_typed_column_takes_cells_as_they_are_and_text_by_its_formats(tmp_path, name, make):
     def read(attributes, *cells):
