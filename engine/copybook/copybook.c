@@ -7,6 +7,8 @@
 
 enum { MOST_FIELDS = 65536, MOST_COUNTED_TABLES = 1000 };
 
+#define EBCDIC_PIC "\x40\xD7\xC9\xC3"
+
 static bool fail(const RtCopybook *copybook, const RtDataItem *item, const char *fault,
                  GError **error)
 {
@@ -112,6 +114,12 @@ RtCopybook *rt_copybook_parse(const char *file, RtCell source, GError **error)
     if (source.size > 0 && memchr(source.text, '\0', source.size)) {
         rt_fail_at(error, RT_ERROR_JOB, file, 1,
                    "this holds zero bytes, as UTF-16 does; save the copybook as UTF-8");
+        return NULL;
+    }
+    if (source.size > 0 && !memchr(source.text, ' ', source.size) &&
+        memmem(source.text, source.size, EBCDIC_PIC, strlen(EBCDIC_PIC))) {
+        rt_fail_at(error, RT_ERROR_JOB, file, 1,
+                   "this is EBCDIC; transfer the copybook as text, and only its data as binary");
         return NULL;
     }
     /* Free format that is indented far enough looks fixed, but may run past the right margin. */

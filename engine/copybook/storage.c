@@ -1,5 +1,7 @@
 #include "copybook/storage.h"
 
+#include "base/vector.h"
+
 enum { EBCDIC_SPACE = 0x40, EBCDIC_PLUS = 0x4E, EBCDIC_MINUS = 0x60, EBCDIC_ZERO = 0xF0 };
 
 RtCharsetFamily rt_charset_family(const char *charset)
@@ -116,17 +118,66 @@ static inline RtCell spell(const RtScaled *units, int scale, char *room)
     return (RtCell){room, (size_t)(at - room)};
 }
 
+/* Writes all sixteen half-bytes as digits. */
+static inline void put_digits(char *to, uint64_t packed)
+{
+    typedef uint64_t Words __attribute__((vector_size(sizeof(RtBytes))));
+    RtBytes bytes = (RtBytes)(Words){GUINT64_TO_BE(packed)};
+    RtBytes digits = '0' + __builtin_shufflevector(bytes >> 4, bytes & 0xF, 0, 16, 1, 17, 2, 18, 3,
+                                                   19, 4, 20, 5, 21, 6, 22, 7, 23);
+    memcpy(to, &digits, sizeof digits);
+}
+
+/* Most packed numbers fit a register, where no branch depends on their length or sign. False
+ * leaves the number to the general way. */
+static inline bool read_short_packed(const RtStorage *storage, const guchar *bytes, char *room,
+                                     RtCell *number)
+{
+    enum { MOST_DIGITS = 15 };
+    size_t decimals = (size_t)storage->scale;
+    if (storage->digits > MOST_DIGITS || decimals > MOST_DIGITS)
+        return false;
+    uint64_t packed = 0;
+    for (size_t i = 0; i < storage->size; i++)
+        packed = packed << 8 | bytes[i];
+    unsigned sign = packed & 0xF;
+    packed >>= 4;
+    size_t count = (size_t)(67 - __builtin_clzll(packed | 1)) / 4;
+    bool has_bad_digit = packed & (packed << 1 | packed << 2) & UINT64_C(0x8888888888888888);
+    bool is_negative = (sign == 0xB) | (sign == 0xD);
+    if (has_bad_digit | (sign <= 9) | (count > storage->digits) |
+        (is_negative & !storage->is_signed))
+        return false;
+
+    count = MAX(count, decimals + 1);
+    *room = '-';
+    char *digits = room + (is_negative & (packed > 0));
+    put_digits(digits, packed << (64 - 4 * count));
+    if (decimals > 0) {
+        digits[count - decimals] = '.';
+        put_digits(digits + ++count - decimals, packed << (64 - 4 * decimals));
+    }
+    *number = (RtCell){room, (size_t)(digits - room) + count};
+    return true;
+}
+
 bool rt_storage_read(const RtStorage *storage, bool is_ebcdic, const guchar *bytes, char *room,
                      RtCell *number)
 {
+    if (storage->usage == RT_USAGE_PACKED && read_short_packed(storage, bytes, room, number))
+        return true;
     RtScaled units;
     bool is_sound = true;
-    if (storage->usage == RT_USAGE_BINARY)
+    if (storage->usage == RT_USAGE_BINARY) {
         read_binary(storage, bytes, &units);
-    else if (storage->usage == RT_USAGE_PACKED)
+        /* Spaces are a binary number too, but are taken for one only if the picture holds it. */
+        is_sound = storage->digits == 0 || units.count <= storage->digits ||
+                   !is_blank(bytes, storage->size, is_ebcdic);
+    } else if (storage->usage == RT_USAGE_PACKED) {
         is_sound = read_packed(storage, bytes, &units);
-    else
+    } else {
         is_sound = read_zoned(storage, is_ebcdic, bytes, &units);
+    }
     if (G_UNLIKELY(!is_sound || (units.is_negative && !storage->is_signed))) {
         *number = RT_NULL;
         return is_blank(bytes, storage->size, is_ebcdic);

@@ -15,11 +15,13 @@ static const char *next_line(RtCell *rest, GString *line)
     if (rest->size >= 3 && memcmp(at, RT_BYTE_ORDER_MARK, 3) == 0)
         at += 3;
     for (g_string_truncate(line, 0); at < end && *at != '\n' && *at != '\r' && *at != '\x1A';) {
-        bool is_character = (int)g_utf8_get_char_validated(at, end - at) > 0;
+        gunichar character = g_utf8_get_char_validated(at, end - at);
+        bool is_character = (int)character > 0;
+        bool is_space = is_character && g_unichar_isspace(character);
         if (*at == '\t')
             g_string_append_len(line, "        ", (gssize)(TAB_STOP - line->len % TAB_STOP));
         else
-            g_string_append_c(line, g_ascii_isprint(*at) ? *at : *at == '\f' ? ' ' : '?');
+            g_string_append_c(line, g_ascii_isprint(*at) ? *at : is_space ? ' ' : '?');
         at = is_character ? g_utf8_next_char(at) : at + 1;
     }
     if (at < end && *at != '\x1A')

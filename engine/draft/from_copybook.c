@@ -48,11 +48,21 @@ static bool has_lines(const RtCopybook *copybook, const GString *bytes, char lin
     if (!copybook->has_bytes)
         return memchr(bytes->str, line_feed, bytes->len) != NULL;
     for (; at < bytes->len; at += 1 + length) {
-        at += bytes->str[at] == '\r';
+        at += bytes->str[at] == '\r' && line_feed != '\r';
         if (bytes->str[at] != line_feed)
             return false;
     }
     return length < bytes->len;
+}
+
+/* NULL for the default. */
+static const char *find_newline(const RtCopybook *copybook, const GString *bytes, bool is_ebcdic)
+{
+    if (has_length_words(bytes, copybook->root->size))
+        return "rdw";
+    if (has_lines(copybook, bytes, is_ebcdic ? '\x25' : '\n') || has_lines(copybook, bytes, '\r'))
+        return NULL;
+    return is_ebcdic && has_lines(copybook, bytes, '\x15') ? "nel" : "none";
 }
 
 static void describe_input(const RtCopybook *copybook, const GString *bytes, const char *encoding,
@@ -66,9 +76,7 @@ static void describe_input(const RtCopybook *copybook, const GString *bytes, con
     }
     bool is_ebcdic = encoding && rt_charset_family(rt_charset_find(encoding)) == RT_FAMILY_EBCDIC;
     size_t length = copybook->root->size;
-    const char *newline = has_length_words(bytes, length)                         ? "rdw"
-                          : has_lines(copybook, bytes, is_ebcdic ? '\x25' : '\n') ? NULL
-                                                                                  : "none";
+    const char *newline = find_newline(copybook, bytes, is_ebcdic);
     if (g_strcmp0(newline, "none") == 0 && bytes->len < SAMPLE_SIZE && bytes->len % length != 0)
         rt_note(notes, RT_NOTE_INPUT,
                 "The file's %zu bytes are no multiple of the record's %zu. Check that this is its "

@@ -18,7 +18,8 @@ typedef struct {
     RtCell *cells; /* for its columns, then the shared ones; all NULL unless `held` */
     bool held;
     bool clean;
-    bool used; /* a row has its values */
+    bool used;      /* a row has its values */
+    uint64_t doubt; /* the line of a later record of no kind, which may be of this one; or 0 */
 
     GString **stated; /* its control totals, as plain numbers */
     RtTotals totals;
@@ -329,6 +330,23 @@ static void carry_down(RtRecordTypes *record_types, const Kind *own)
     }
 }
 
+static bool reject_if_in_doubt(RtRecordTypes *record_types)
+{
+    RtRows *rows = record_types->rows;
+    uint64_t doubt = 0;
+    for (const Kind *kind = record_types->record_types;
+         kind < record_types->record_types + record_types->count; kind++) {
+        doubt = MAX(doubt, kind->doubt);
+        for (guint i = 0; kind->doubt && i < kind->kind->columns->len; i++)
+            rows->row.cells[column_of(kind, i)->index] = RT_UNKNOWN;
+    }
+    return doubt == 0 || rows->row.bad ||
+           rt_reject(rows->reporter, &rows->row, NULL,
+                     "record %" PRIu64 " is of no known kind, and may be its header; correct that "
+                     "record, or declare a <record> for it",
+                     doubt);
+}
+
 /* Makes a row if a record of the kinds from `first` on has none. The row in hand is kept. */
 static bool flush_from(RtRecordTypes *record_types, const Kind *first)
 {
@@ -379,8 +397,11 @@ static bool take_record(RtRecordTypes *record_types, Kind *kind)
     rt_totals_reset(&kind->totals);
 
     if (kind->carries) {
-        for (Kind *later = kind; later < record_types->record_types + record_types->count; later++)
+        for (Kind *later = kind; later < record_types->record_types + record_types->count;
+             later++) {
             later->held = false;
+            later->doubt = 0;
+        }
         hold(record_types, kind);
     }
     return true;
@@ -407,7 +428,7 @@ bool rt_record_types_take(RtRecordTypes *record_types, size_t number)
         return take_record(record_types, kind);
     carry_down(record_types, kind);
     count_row(record_types);
-    return rt_rows_pass(record_types->rows);
+    return reject_if_in_doubt(record_types) && rt_rows_pass(record_types->rows);
 }
 
 bool rt_record_types_take_bad(RtRecordTypes *record_types, size_t number, const char *column,
@@ -435,6 +456,14 @@ bool rt_record_types_stop_unknown(RtRecordTypes *record_types)
                       "%s starts with none of the record tags %s; correct it, or declare a "
                       "<record> for it",
                       line, tags->str);
+}
+
+bool rt_record_types_pass_unknown(RtRecordTypes *record_types)
+{
+    for (Kind *kind = record_types->record_types; !kind->kind->is_row; kind++)
+        if (kind->kind->columns->len > kind->kind->controls->len)
+            kind->doubt = record_types->rows->origin->line;
+    return rt_rows_pass(record_types->rows);
 }
 
 bool rt_record_types_flush(RtRecordTypes *record_types)

@@ -327,7 +327,7 @@ void rt_order_columns(RtLoader *loader)
     for (guint i = 0; i < order->len; i++) {
         RtColumn *column = order->pdata[i];
         column->index = i;
-        column->is_plain = column->source == RT_SOURCE_READ && !rt_has_rules(&column->rules);
+        column->is_plain = column->source == RT_SOURCE_READ && !rt_needs_rules(column);
         if (!column->is_total)
             g_ptr_array_add(column->input->columns, column);
     }

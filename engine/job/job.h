@@ -100,7 +100,7 @@ struct RtColumn {
     const RtColumn *nearer;
     bool is_declared; /* else the job only uses its name */
     bool optional;    /* the files may lack it, and then its cell is RT_LACKING */
-    bool is_plain;    /* it is read, and no rule applies to it */
+    bool is_plain;    /* it is read, and no rule can change or refuse it */
     bool is_total;    /* its value belongs to a group of rows, and no row has it */
     bool is_internal; /* the job cannot name it: a check, or the argument of an aggregate */
     bool is_packed;   /* its cells are as rt_value_pack() makes them */

@@ -172,6 +172,17 @@ static void take_scale(RtColumn *column)
         column->rules.scale = MAX(column->storage.scale, 0);
 }
 
+bool rt_needs_rules(const RtColumn *column)
+{
+    RtRules rules = column->rules;
+    if (is_number(column) && rules.type == RT_TYPE_DECIMAL &&
+        rules.scale == MAX(column->storage.scale, 0)) {
+        rules.type = RT_TYPE_TEXT;
+        rules.summed = false;
+    }
+    return rt_has_rules(&rules);
+}
+
 static bool find_own_field(RtLoader *loader, RtColumn *column)
 {
     const RtInput *input = column->input;

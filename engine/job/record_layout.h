@@ -32,5 +32,7 @@ void rt_bind_field(RtLoader *loader, RtColumn *column);
 RtType rt_load_field_type(RtLoader *loader, const xmlNode *element, RtColumn *column);
 /* "offset 12, 4 bytes, packed", for a column that is read where records are cut as bytes. */
 void rt_append_byte_place(GString *out, const RtColumn *column);
+/* Whether its rules can change or refuse a cell. A stored number is read in its canonical form. */
+bool rt_needs_rules(const RtColumn *column);
 /* Once a declared column has its rules and layout. */
 void rt_load_storage(RtLoader *loader, const xmlNode *element, RtColumn *column);

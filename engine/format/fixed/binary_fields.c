@@ -1,10 +1,9 @@
 #include "format/fixed/binary_fields.h"
 
+#include "base/vector.h"
 #include "format/fixed/fixed_layout.h"
 
 enum { MOST_BYTES_SHOWN = 40 };
-
-static const char hex_digits[] = "0123456789ABCDEF";
 
 static size_t convert(GIConv converter, RtCell bytes, char *room, size_t room_size)
 {
@@ -32,9 +31,16 @@ void rt_binary_fields_init(RtBinaryFields *fields, const RtBinaryLayout *layout)
     }
     for (int code = 0; code < 256; code++) {
         char byte = (char)code, text[RT_MOST_UTF8_FOR_A_BYTE];
-        if (convert(fields->converter, (RtCell){&byte, 1}, text, sizeof text) == 1 &&
-            g_ascii_isprint(*text))
-            fields->plain[code] = *text;
+        size_t size = convert(fields->converter, (RtCell){&byte, 1}, text, sizeof text);
+        if (size == 0 || size > sizeof *fields->letters ||
+            size != (size_t)g_utf8_skip[(guchar)*text])
+            continue;
+        /* iconv may join a mark to its letter, or move it. */
+        gunichar character = g_utf8_get_char(text);
+        if (!g_unichar_isprint(character) || g_unichar_ismark(character))
+            continue;
+        memcpy(fields->letters[code], text, size);
+        fields->plain[code] = size == 1 ? *text : '\0';
     }
 }
 
@@ -62,16 +68,27 @@ static inline RtCell bytes_at(const RtBinaryFields *fields, size_t offset, size_
     return (RtCell){fields->record.text + offset, MIN(size, fields->record.size - offset)};
 }
 
+static bool decode_letters(const RtBinaryFields *fields, RtCell bytes, char *room, size_t *size)
+{
+    char *at = room;
+    for (size_t i = 0; i < bytes.size; i++) {
+        const char *letter = fields->letters[(guchar)bytes.text[i]];
+        if (!*letter)
+            return false;
+        memcpy(at, letter, sizeof *fields->letters);
+        at += g_utf8_skip[(guchar)*letter];
+    }
+    *size = (size_t)(at - room);
+    return true;
+}
+
 static inline bool decode(RtBinaryFields *fields, RtCell bytes, char *room, RtCell *text)
 {
-    bool is_plain = true;
-    for (size_t i = 0; i < bytes.size; i++) {
-        char character = fields->plain[(guchar)bytes.text[i]];
-        room[i] = character;
-        is_plain &= character != 0;
-    }
+    size_t done = 0;
+    while (done < bytes.size && (room[done] = fields->plain[(guchar)bytes.text[done]]))
+        done++;
     *text = (RtCell){room, bytes.size};
-    if (G_LIKELY(is_plain))
+    if (G_LIKELY(done == bytes.size) || decode_letters(fields, bytes, room, &text->size))
         return true;
     text->size = convert(fields->converter, bytes, room, RT_MOST_UTF8_FOR_A_BYTE * bytes.size);
     RtTextGrade grade = text->size == SIZE_MAX ? RT_TEXT_BROKEN : rt_text_grade(*text);
@@ -109,7 +126,6 @@ static inline bool read_text(RtBinaryFields *fields, const RtByteField *field, R
     return true;
 }
 
-/* A code or a date keeps the leading zeros that a number drops. */
 static RtCell with_all_digits(const RtByteField *field, RtCell number)
 {
     size_t digits = field->storage->digits;
@@ -157,7 +173,7 @@ bool rt_binary_read(RtBinaryFields *fields, const RtByteField *field, RtCell *va
     if (!rt_storage_read(storage, fields->layout->is_ebcdic, (const guchar *)bytes.text,
                          field->room, value))
         return false;
-    if (field->field && field->column && !rt_type_is_number(field->column->rules.type))
+    if (field->keeps_zeros)
         *value = with_all_digits(field, *value);
     return true;
 }
@@ -266,16 +282,33 @@ bool rt_binary_next_occurrence(RtBinaryFields *fields, const RtDataItem *table)
     return false;
 }
 
+static inline RtBytes hex_digits_of(RtBytes halves)
+{
+    return halves + '0' + ((RtBytes)(halves > 9) & ('A' - '9' - 1));
+}
+
+static inline void put_hex(char *room, RtBytes bytes)
+{
+    RtBytes high = hex_digits_of(bytes >> 4), low = hex_digits_of(bytes & 0xF);
+    const RtBytes pairs[] = {
+        __builtin_shufflevector(high, low, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23),
+        __builtin_shufflevector(high, low, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15,
+                                31)};
+    memcpy(room, pairs, sizeof pairs);
+}
+
 RtCell rt_binary_shown(RtBinaryFields *fields)
 {
     RtCell record = fields->record, text;
-    char *room = rt_text_reserve(fields->shown, RT_MOST_UTF8_FOR_A_BYTE * record.size);
+    char *room =
+        rt_text_reserve(fields->shown, RT_MOST_UTF8_FOR_A_BYTE * record.size + 2 * sizeof(RtBytes));
     if (!fields->layout->has_bytes && decode(fields, record, room, &text))
         return text;
-    for (size_t i = 0; i < record.size; i++) {
-        guchar byte = (guchar)record.text[i];
-        room[2 * i] = hex_digits[byte >> 4];
-        room[2 * i + 1] = hex_digits[byte & 0xF];
-    }
+    size_t done = 0;
+    for (; done + sizeof(RtBytes) <= record.size; done += sizeof(RtBytes))
+        put_hex(room + 2 * done, rt_bytes_at(record.text + done));
+    RtBytes rest = {0};
+    memcpy(&rest, record.text + done, record.size - done);
+    put_hex(room + 2 * done, rest);
     return (RtCell){room, 2 * record.size};
 }

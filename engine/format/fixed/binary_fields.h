@@ -19,7 +19,8 @@ typedef struct {
     RtItemPlace *places; /* by item */
 
     GIConv converter;
-    char plain[256]; /* the printable ASCII that a byte is by itself, or 0 */
+    char plain[256];      /* the printable ASCII that a byte is by itself, or 0 */
+    char letters[256][4]; /* the same for any printable character, in UTF-8 */
     char space;
     GString *shown;
 } RtBinaryFields;

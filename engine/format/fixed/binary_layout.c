@@ -50,8 +50,9 @@ static void add_copybook_field(RtByteKind *kind, const RtColumn *column)
     bool moves = record->varies || rt_field_moves(field);
     if (record->varies && !is_absent && !g_ptr_array_find(kind->varying, record, NULL))
         g_ptr_array_add(kind->varying, (void *)record);
-    add_field(kind->fields, (RtByteField){column, field, &field->item->storage,
-                                          .offset = field->offset, moves, is_absent});
+    add_field(kind->fields,
+              (RtByteField){column, field, &field->item->storage, .offset = field->offset, moves,
+                            is_absent, .keeps_zeros = !rt_type_is_number(column->rules.type)});
 }
 
 /* Where the item ends if each last place in it holds its shortest or longest alternative, apart

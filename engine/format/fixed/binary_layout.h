@@ -13,9 +13,10 @@ typedef struct {
     const RtStorage *storage;
     const RtLayout *padding; /* NULL with a copybook */
     size_t offset;
-    bool moves;     /* with a count, or from one occurrence to the next */
-    bool is_absent; /* from this kind of record */
-    char *room;     /* for its text, with RT_SLACK */
+    bool moves;       /* with a count, or from one occurrence to the next */
+    bool is_absent;   /* from this kind of record */
+    bool keeps_zeros; /* it is a copybook's number, but its column is a code or a date */
+    char *room;       /* for its text, with RT_SLACK */
 } RtByteField;
 
 /* One kind of record, or all of them if the input has no kinds. */

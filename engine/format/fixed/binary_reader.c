@@ -20,6 +20,7 @@ typedef struct {
     RtValue *operands;
     RtColumnEval *eval; /* for `where`; NULL until a record is bad */
     uint64_t number;    /* of the next record */
+    bool is_at_end;     /* the line in hand has no line end */
 } Reader;
 
 /* What makes a record bad. */
@@ -82,7 +83,7 @@ static bool take_stranger(Reader *self)
                      "with the bytes %s at offset %zu, the record fits no when; correct it, or "
                      "declare a <record> for it",
                      hex, offset) &&
-           rt_rows_pass(rows);
+           rt_record_types_pass_unknown(self->record_types);
 }
 
 /* Whether `where` will leave the row out, whatever its bad fields hold. They may be those of
@@ -227,9 +228,39 @@ static bool stop_broken(Reader *self, RtCell record, RtRecordState state)
                           "newline=\"none\" or newline=\"rdw\"",
                           record.size);
     return rt_stop_at(rows->reporter, rows->origin, NULL,
-                      "the record is cut short after %zu bytes, %s; get the whole file again, or "
+                      "the record is cut short after %zu byte%s, %s; get the whole file again, or "
                       "check the layout and newline",
-                      record.size, hex);
+                      record.size, record.size > 1 ? "s" : "", hex);
+}
+
+/* A record with a line end and no packed or binary field may have been through an editor. */
+static bool take_line(Reader *self, RtCell line, uint64_t number)
+{
+    RtRows *rows = &self->rows;
+    if (self->is_at_end && rt_is_padding(rows->input, line))
+        return rt_drop_padding(rows->reporter, rows->file, number);
+    RtCell mark = rt_cell_of(RT_BYTE_ORDER_MARK);
+    if (rt_starts_with(line, mark)) {
+        begin_record(self, line, number);
+        if (!rt_charset_is_utf8(rows->input->encoding))
+            return rt_stop_at(rows->reporter, rows->origin, NULL,
+                              "a byte-order mark says that UTF-8 starts here; save the whole file "
+                              "in the job's encoding");
+        line = (RtCell){line.text + mark.size, line.size - mark.size};
+    }
+    if (line.size > 0 && *line.text == '\f')
+        line = (RtCell){line.text + 1, line.size - 1};
+    self->fields.record = line;
+    return is_blank_from(self, 0) || rt_same_bytes(line, rt_cell_of(RT_DOS_END)) ||
+           rt_filler_take(&self->filler, line, number);
+}
+
+/* Records of text alone have no bad digit to show that they have slipped. */
+static bool starts_with_line_end(const Reader *self, RtCell record)
+{
+    const RtBinaryLayout *layout = &self->layout;
+    return !layout->has_bytes && !self->fields.is_line && !layout->input->has_length_words &&
+           *record.text && strchr(layout->is_ebcdic ? "\r\x25\x15" : "\r\n", *record.text);
 }
 
 static bool take_record(void *data, RtCell record, RtRecordState state)
@@ -238,23 +269,17 @@ static bool take_record(void *data, RtCell record, RtRecordState state)
     RtRows *rows = &self->rows;
     if (record.size > rows->input->max_row)
         return rt_rows_stop_too_long(rows, self->number);
+    if (G_UNLIKELY(starts_with_line_end(self, record))) {
+        begin_record(self, record, self->number);
+        return rt_stop_at(rows->reporter, rows->origin, NULL,
+                          "the record starts with a line end, which would shift every later field; "
+                          "remove newline=\"none\", or check the layout");
+    }
     if (state != RT_RECORD_WHOLE)
         return stop_broken(self, record, state);
     uint64_t number = self->number++;
-    RtCell mark = rt_cell_of(RT_BYTE_ORDER_MARK);
-    if (self->fields.is_line && rt_starts_with(record, mark)) {
-        begin_record(self, record, number);
-        if (!rt_charset_is_utf8(rows->input->encoding))
-            return rt_stop_at(rows->reporter, rows->origin, NULL,
-                              "a byte-order mark says that UTF-8 starts here; save the whole file "
-                              "in the job's encoding");
-        record = (RtCell){record.text + mark.size, record.size - mark.size};
-    }
-    self->fields.record = record;
-    if (self->fields.is_line &&
-        (is_blank_from(self, 0) || rt_same_bytes(record, rt_cell_of(RT_DOS_END))))
-        return true;
-    return rt_filler_take(&self->filler, record, number);
+    return self->fields.is_line ? take_line(self, record, number)
+                                : rt_filler_take(&self->filler, record, number);
 }
 
 static bool feed(RtReader *reader, const char *bytes, size_t size)
@@ -266,8 +291,10 @@ static bool end_row(RtReader *reader)
 {
     Reader *self = (Reader *)reader;
     uint64_t number = self->number;
+    self->is_at_end = true;
     if (!rt_binary_records_flush(self->records))
         return false;
+    self->is_at_end = false;
     if (self->fields.is_line)
         self->number = number; /* no line has ended in the file */
     return !self->record_types || rt_record_types_flush(self->record_types);

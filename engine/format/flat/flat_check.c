@@ -6,6 +6,7 @@ typedef struct {
     RtCheck check;
     RtReporter *reporter;
     RtFlat flat;
+    bool holds_any_value;  /* it is CSV in UTF-8, with a quote */
     const RtField *others; /* or NULL */
     /* Which other columns the first file had. Every file of a merged run must have the same. */
     GString *other_names;
@@ -67,6 +68,9 @@ static bool check_row(RtCheck *check, RtRow *row)
     if (self->others && row->origins[0].file != self->last_file && !check_other_names(self, row))
         return false;
 
+    if (self->holds_any_value)
+        return true;
+
     const GArray *fields = flat->output->fields;
     for (guint i = 0; i < fields->len; i++) {
         const RtField *field = &g_array_index(fields, RtField, i);
@@ -126,6 +130,7 @@ RtCheck *rt_flat_check_new(RtReporter *reporter)
     *self = (FlatCheck){.check = {output->lines ? check_lines : check_row, check_free},
                         .reporter = reporter};
     rt_flat_init(&self->flat, reporter->job);
+    self->holds_any_value = output->format->has_names && output->quote && self->flat.is_utf8;
     for (guint i = 0; output->fields && i < output->fields->len; i++)
         if (!g_array_index(output->fields, RtField, i).column)
             self->others = &g_array_index(output->fields, RtField, i);

@@ -48,6 +48,9 @@ void rt_flat_init(RtFlat *flat, const RtJob *job)
             flat->traits[code] = RT_BYTE_MEASURED;
     }
     mark_delimiters(flat);
+    flat->copies_numbers = !flat->formats_numbers && !output->null_text;
+    for (const char *at = "-.{}" G_CSET_DIGITS G_CSET_A_2_Z; *at; at++)
+        flat->copies_numbers &= !(flat->traits[(guchar)*at] & RT_BYTE_DELIMITS);
     for (int code = ' '; code < 0x80; code++)
         if (flat->traits[code])
             flat->odd_bytes[flat->odd_count++ % sizeof flat->odd_bytes] = (char)code;
@@ -280,6 +283,10 @@ static inline void put_csv(RtFlat *flat, bool is_number, RtCell value, bool has_
                            RtOutputBuffer *out)
 {
     const RtOutput *output = flat->output;
+    if (is_number && flat->copies_numbers) {
+        copy(extend(out, value.size), value, has_slack);
+        return;
+    }
     bool is_null = !value.text;
     if (is_null) {
         value = rt_cell_of(output->null_text);

@@ -18,6 +18,7 @@ typedef struct RtFlat {
     bool escapes_formulas;
     bool unshifts;        /* fields own their shifts: see RT_UNSHIFT_BYTE */
     bool formats_numbers; /* the separators are not those of a canonical number */
+    bool copies_numbers;  /* in CSV, no number needs quotes, even overpunched */
     bool may_spell_newline;
     RtRepertoire *repertoire;
     GString *number;

@@ -55,6 +55,9 @@ static char *describe_misfit(const RtLineField *field, RtCell value, RtFit fit)
         return g_strdup_printf("%s is not a number like 1234.50; correct it, or give the column a "
                                "type and its marks",
                                shown);
+    if (fit == RT_TOO_PRECISE && field->storage.scale < 0)
+        return g_strdup_printf("%s is not a multiple of 1%0*d, as its picture needs; correct it",
+                               shown, -field->storage.scale, 0);
     if (fit == RT_TOO_PRECISE)
         return g_strdup_printf(
             "%s has more decimals than its field, which keeps %d; correct it, or "
@@ -161,6 +164,15 @@ static char *find_count_fault(const RtLineField *field, const RtCell *cells, boo
 
 /* Fields */
 
+static inline char *find_text_fault(RtFlat *flat, const RtLineField *field, RtCell value,
+                                    bool has_slack)
+{
+    size_t size = field->layout.size;
+    if (field->is_number && size > 0 && value.size > size && rt_flat_width(flat, value) > size)
+        return describe_misfit(field, value, RT_TOO_LARGE);
+    return rt_flat_check(flat, &field->layout, value, has_slack);
+}
+
 static inline char *check_field(RtFlat *flat, const RtLineField *field, const RtLineValues *values)
 {
     bool is_there = true;
@@ -170,7 +182,7 @@ static inline char *check_field(RtFlat *flat, const RtLineField *field, const Rt
     RtCell value = text_of(flat, field, values);
     RtScaled units;
     return field->drops_point ? find_number_fault(field, value, &units)
-                              : rt_flat_check(flat, &field->layout, value, values->has_slack);
+                              : find_text_fault(flat, field, value, values->has_slack);
 }
 
 static inline char *put_field(RtFlat *flat, const RtLineField *field, const RtLineValues *values,
@@ -193,7 +205,7 @@ static inline char *put_field(RtFlat *flat, const RtLineField *field, const RtLi
             return fault;
         }
     } else if (!field->is_of_row) {
-        fault = rt_flat_check(flat, &field->layout, value, values->has_slack);
+        fault = find_text_fault(flat, field, value, values->has_slack);
     }
     rt_flat_put_field(flat, &field->layout, field->is_number, fault ? RT_NULL : value,
                       values->has_slack, out);

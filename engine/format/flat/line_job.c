@@ -123,8 +123,6 @@ static void add_field(Line *self, RtLineField field)
         g_array_append_val(self->line->fields, field);
         return;
     }
-    /* The job's own text is no formula to be escaped. */
-    field.is_number = true;
     field.is_of_row = false;
     g_autofree char *fault =
         rt_line_field_put(&self->lines->flat, &field, &(RtLineValues){0}, &self->constants);

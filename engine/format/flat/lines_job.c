@@ -206,6 +206,7 @@ void rt_lines_load(RtBuilder *builder, const xmlNode *element)
     if (rt_load_failed(loader))
         return;
     rt_flat_init(&lines.flat, loader->job);
+    lines.flat.escapes_formulas = false; /* it writes only the job's own text */
 
     /* At depth 1 stands a document's root, which cannot repeat. */
     Position top = {{builder, loader, builder->record, .depth = 1, .line = rt_line(element)},
