@@ -5,7 +5,9 @@ import tempfile
 from pathlib import Path
 
 import converting
+import keyed
 import real_jobs
+import records
 import report
 import serving
 import unpacking
@@ -26,6 +28,11 @@ PARTS = {
         converting.formats,
         unpacking.workbooks,
         unpacking.gzipped,
+        records.copybook,
+        records.nacha,
+        keyed.with_once,
+        keyed.mounted_once,
+        keyed.many_keys,
         serving.appending,
         serving.each_row,
         serving.refusing,

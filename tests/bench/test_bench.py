@@ -7,8 +7,8 @@ import pytest
 from harness import PROJECT, ROWTREE, need_fuse, need_program, run
 
 PARTS = "peers payments invoices guises shuffled schema formats growth shuffled_growth"
-PARTS += " workbooks gzipped"
-MOUNT_PARTS = "copying mounted_payments appending each_row refusing many_documents"
+PARTS += " workbooks gzipped copybook nacha with_once many_keys"
+MOUNT_PARTS = "copying mounted_payments appending each_row refusing many_documents mounted_once"
 
 
 @pytest.mark.parametrize("parts", [PARTS, MOUNT_PARTS], ids=["convert", "mount"])
