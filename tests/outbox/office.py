@@ -4,8 +4,10 @@ What they do may break off with OSError at any point, and the accounts stay righ
 """
 
 import contextlib
+import functools
 import itertools
 import os
+import re
 import shutil
 import signal
 from collections import Counter
@@ -67,6 +69,7 @@ class Clerk:
             (self.m.input / name).parent.mkdir(exist_ok=True)
             (self.m.input / f".{self.name}").rename(self.m.input / name)
         else:
+            self.office.rewritten.add(name)
             self.write(name, "w", content)
         self.check(name, content)
 
@@ -81,6 +84,7 @@ class Clerk:
     def check(self, name, content):
         if self.chance.random() < 0.5 and self.m.state(name) == "done":
             self.office.confirmed |= self.orders.good_keys(content)
+            self.office.rewritten.discard(name)
 
     def export(self):
         self.save(self.any_name(), HEADER + self.orders.rows(self.some_keys(), self.chance))
@@ -114,6 +118,7 @@ class Office:
         self.accounts = Accounts(orders)
         self.keys = itertools.count()
         self.confirmed = set()  # the good keys of inputs that were seen to be done
+        self.rewritten = set()  # inputs written in place, and not seen to be done since
         self.gone = set()  # numbers that were seen to have left the mount for good
         self.recalling = set()  # numbers whose recall may not have worked
         self.missing = set()  # numbers that the partner has mislaid, and that must be resent
@@ -225,6 +230,12 @@ class Office:
             self.recalling.remove(number)
             self.gone.add(number)
 
+    def has_recalled(self, number):
+        """False while the command of a dead daemon is still at work."""
+        has_worked = self.command("outbox", "recall", f"{number}.xml")
+        assert has_worked or re.search("recalled already|may still arrive", self.said), self.said
+        return "may still arrive" not in self.said
+
     def recall_waiting(self):
         names = [] if self.delivers else sorted(os.listdir(self.m.output))
         for name in [name for name in names if name.endswith(".xml")][:1]:
@@ -301,10 +312,22 @@ class Office:
         accounts.may_go_again = self.forgotten.copy()
         assert self.command("store", "resume", "--sequence", last + 1), self.said
 
+    def discard_torn_inputs(self):
+        """A power cut can keep the new bytes of a published input, and not the note of them."""
+        for name in sorted(self.rewritten):
+            try:
+                (self.m.input / name).read_bytes()
+            except FileNotFoundError:
+                continue
+            except OSError:
+                assert f"input/{name} no longer starts with" in self.m.log
+                (self.m.input / name).unlink()
+                self.tally["torn inputs"] += 1
+
     def audit(self):
         """Returns the numbers that are still in the mount."""
         for number in sorted(self.recalling):  # a second recall must do no harm
-            self.command("outbox", "recall", f"{number}.xml")
+            eventually(functools.partial(self.has_recalled, number))
             self.gone.add(number)
         self.recalling.clear()
         for name, row in self.m.status().items():

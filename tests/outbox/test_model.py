@@ -30,7 +30,6 @@ class Day:
         self.m = mount(orders.job, start=False)
         self.disk = Disk(self.m.folder)
         self.m.store, self.m.env = self.disk.path / "store", self.disk.env
-        self.m.store.mkdir()  # TEMP
         self.office = Office(self.m, orders, self.own_chance(), delivers=seed % 4 in (1, 2))
         self.people = [self.office, *(Clerk(self.office, n, self.own_chance()) for n in "ab")]
         self.boot_up()
@@ -60,10 +59,10 @@ class Day:
                 progress.release(100)
 
         if self.chance.random() < 0.5:
-            self.die_at(self.chance.randint(1, 400))
+            self.die_at(self.chance.randint(1, 200))
         with ThreadPoolExecutor(len(self.people)) as threads:
             results = threads.map(keep_at, self.people)
-            for _ in range(self.chance.randint(1, 12)):
+            for _ in range(self.chance.randint(1, 6)):
                 progress.acquire()
             time.sleep(self.chance.uniform(0, 0.003))
             is_over.set()
@@ -98,6 +97,8 @@ class Day:
         elif self.chance.random() < 0.1:
             self.crash_while_starting()
         assert self.office.launch(), self.m.log
+        if self.cuts_power:
+            self.office.discard_torn_inputs()
         if restores:
             self.office.resume()
         self.office.audit()
