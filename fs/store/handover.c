@@ -105,6 +105,23 @@ static int note_moved(Store *store, RtDb *db, void *data)
     return 0;
 }
 
+/* With no mount, nothing else would tell of it. */
+static bool check_none_is_lost(const GArray *moves, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < moves->len; i++) {
+        const Move *move = &g_array_index(moves, Move, i);
+        if (move->is_lost)
+            g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", move->target);
+    }
+    g_autofree char *shown = rt_printable(names->str, names->len);
+    return names->len == 0 ||
+           rt_fail(error, RT_ERROR_DATA,
+                   "%s: the folder went away during the move, so each is held in the store; for "
+                   "one that has not arrived, use rowtree outbox resend",
+                   shown);
+}
+
 static bool end_moves(Store *store, GArray *moves, GError **error)
 {
     for (guint i = 0; i < moves->len; i++) {
@@ -117,7 +134,8 @@ static bool end_moves(Store *store, GArray *moves, GError **error)
             return cannot_write(move, error);
     }
     return moves->len == 0 ||
-           (sync_moves(moves, error) && store_change(store, note_moved, moves, error) == 0);
+           (sync_moves(moves, error) && store_change(store, note_moved, moves, error) == 0 &&
+            check_none_is_lost(moves, error));
 }
 
 bool handover_finish(Store *store, GError **error)

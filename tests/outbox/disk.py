@@ -5,7 +5,9 @@ and syncing a folder saves its names but not its own. A rename is whole or absen
 """
 
 import contextlib
+import itertools
 import os
+import random
 import shutil
 import uuid
 from collections import defaultdict
@@ -13,8 +15,17 @@ from dataclasses import dataclass
 
 from harness import run, write
 from mount.faults import HARMLESS, faults_below
+from mount.ledger import count
 
 SECTOR = 512
+STRIDE = count("STRIDE", 17)
+
+
+def calls(*seed):
+    """The numbers of the calls to break in turn. With ROWTREE_STRIDE=1 that is each of them."""
+    for call in itertools.count(random.Random(str(seed)).randint(1, STRIDE), STRIDE):
+        print("call", call)
+        yield call
 
 
 @dataclass
@@ -141,12 +152,17 @@ class Disk:
 
     def cut_power(self, chance):
         """Call this when the programs have ended."""
-        files = list(self.aftermath(self.replay(), chance))
-        shutil.rmtree(self.path)
-        self.path.mkdir()
-        for path, id, content in files:
-            if content is None:
-                (self.path / path).mkdir(0o700)
+        history = self.replay()
+        top, files = history[0], list(self.aftermath(history, chance))
+        for folder, _, names in os.walk(self.path, topdown=False):
+            for name in names:
+                os.unlink(f"{folder}/{name}")
+            os.rename(folder, self.log / f"d{os.stat(folder).st_ino}")
+        for path, id, content in [("", top, None), *files]:
+            if content is None:  # it keeps its inode too, unless it had been removed
+                folder = self.log / id.split("-")[0]
+                folder.mkdir(0o700, exist_ok=True)
+                folder.rename(self.path / path)
             else:
                 os.link(self.log / id, self.path / path)
                 write(self.path / path, content)

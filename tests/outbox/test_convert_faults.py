@@ -12,7 +12,7 @@ from harness import rowtree, write
 from mount.faults import DIE, FAIL_FROM_THEN_ON, FAIL_ONCE
 from mount.ledger import count
 from outbox.accounts import Accounts
-from outbox.disk import Disk
+from outbox.disk import Disk, calls
 from outbox.orders import HEADER, Orders
 
 
@@ -57,9 +57,8 @@ class Script:
     [(DIE, False), (DIE, True), (FAIL_ONCE, True), (FAIL_FROM_THEN_ON, False)],
     ids=["kill", "power cut", "one failure", "lasting failure"],
 )
-def test_a_fault_at_each_call(tmp_path, fault, cuts_power, store, seed):
-    for call in itertools.count(1):
-        print("call", call)
+def test_a_fault_at_each_call(tmp_path, fault, cuts_power, store, seed, record_property):
+    for call in calls(fault, cuts_power, store, seed):
         chance = random.Random(f"{seed} {call}")
         script = Script(tmp_path / "try", Orders(several=(seed + call) % 2))
         disk = script.disk
@@ -88,4 +87,19 @@ def test_a_fault_at_each_call(tmp_path, fault, cuts_power, store, seed):
         shutil.rmtree(script.folder)
         if is_last:
             break
-    assert call > 10, "the faults did not reach the store"
+    assert call > 40, "the faults did not reach the store"
+    record_property("tally", {"calls": call - 1})
+
+
+def test_a_move_whose_folder_has_gone_is_held_aloud(tmp_path):
+    for call in itertools.count(1):
+        script = Script(tmp_path / str(call), Orders(several=False))
+        script.out.mkdir()
+        script.disk.env["FAULT_FOLDER"] = str(script.out)
+        with script.disk.fault(DIE, call):
+            assert not script.convert([1])
+        if list(script.out.glob("1.xml")):
+            break
+    script.out.rename(tmp_path / "carried off")
+    assert not script.convert([2]) and "1.xml" in script.said and "is held" in script.said
+    assert script.convert([2]) and os.listdir(script.out) == ["2.xml"]

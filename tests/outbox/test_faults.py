@@ -10,7 +10,7 @@ import pytest
 
 from mount.faults import DIE, FAIL_FROM_THEN_ON, FAIL_ONCE
 from mounting import eventually
-from outbox.disk import Disk
+from outbox.disk import Disk, calls
 from outbox.office import REFUSES_ALL, TAKES_ALL, Office
 from outbox.orders import HEADER, Orders
 
@@ -82,7 +82,7 @@ WITH_DELIVERY = [deliver, refuse, recall]
 
 @pytest.mark.parametrize("fault", [FAIL_ONCE, FAIL_FROM_THEN_ON, DIE], ids=["once", "on", "cut"])
 @pytest.mark.parametrize("prepare", BY_HAND + WITH_DELIVERY)
-def test_a_fault_at_each_call(mount, prepare, fault):
+def test_a_fault_at_each_call(mount, prepare, fault, record_property):
     chance = random.Random(prepare.__name__)
     orders = Orders(several=True)
     m = mount(orders.job, start=False)
@@ -92,8 +92,7 @@ def test_a_fault_at_each_call(mount, prepare, fault):
     if fault == DIE:
         disk.boot_up()
     assert office.launch(), m.log
-    for call in itertools.count(1):
-        print("call", call)
+    for call in calls(prepare.__name__, fault):
         work = prepare(office)
         with disk.fault(fault, call), contextlib.suppress(OSError):
             work()
@@ -112,3 +111,4 @@ def test_a_fault_at_each_call(mount, prepare, fault):
             break
     assert call > 2, "the faults did not reach the store"
     office.close_accounts()
+    record_property("tally", {"calls": call - 1})

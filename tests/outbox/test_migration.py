@@ -1,6 +1,5 @@
 """The kept store of format 1 opens whole, wherever its first mount was broken off."""
 
-import itertools
 import random
 import shutil
 import tarfile
@@ -10,7 +9,7 @@ import pytest
 from harness import rowtree, tree
 from mount.faults import DIE, FAIL_FROM_THEN_ON, FAIL_ONCE
 from mount.kept_store import STORES, format_of
-from outbox.disk import Disk
+from outbox.disk import Disk, calls
 
 
 def unpack(m):
@@ -35,15 +34,14 @@ def contents(m):
     [(DIE, False), (DIE, True), (FAIL_ONCE, False), (FAIL_FROM_THEN_ON, False)],
     ids=["kill", "power cut", "one failure", "lasting failure"],
 )
-def test_a_fault_at_each_call(mount, fault, cuts_power):
+def test_a_fault_at_each_call(mount, fault, cuts_power, record_property):
     m = mount("", start=False)
     disk = Disk(m.folder)
     m.store, m.env = disk.path / "store", disk.env
     unpack(m)
     whole = contents(m)  # mount/test_store.py checks this against what was kept
     formats = set()
-    for call in itertools.count(1):
-        print("call", call)
+    for call in calls(fault, cuts_power):
         unpack(m)
         if cuts_power:
             disk.boot_up()
@@ -60,3 +58,4 @@ def test_a_fault_at_each_call(mount, fault, cuts_power):
         if is_last:
             break
     assert formats == {1, format_of(m.store)}, "the faults did not come before and after it"
+    record_property("tally", {"calls": call - 1})
