@@ -126,6 +126,18 @@ static bool check_none_is_missing(const Survey *survey, GError **error)
     return true;
 }
 
+/* The last mount may have ended between a rename and its note. Backups go by the noted path. */
+static void note_renames(const Survey *survey)
+{
+    g_autoptr(GPtrArray) files = files_list(survey->ingest);
+    for (size_t i = 0; i < files->len; i++) {
+        File *file = files->pdata[i];
+        if (file->paths->len && *file_location(file) &&
+            g_hash_table_lookup(survey->noted_at, file_location(file)) != file)
+            file_save_state(survey->ingest, file);
+    }
+}
+
 /* Returns false if the finding could not be noted. */
 static bool examine(Ingest *ingest, File *file, bool after_restart)
 {
@@ -205,6 +217,7 @@ bool recover(Ingest *ingest, GError **error)
                 adopt(&survey, strangers->pdata[i]);
     if (!check_none_is_missing(&survey, error))
         return false;
+    note_renames(&survey);
     examine_all(ingest);
     approvals_sweep(store_path(ingest->store));
     return store_sweep(ingest->store, error);

@@ -242,6 +242,17 @@ def test_work_goes_on_beside_a_slow_backup(mount, tmp_path):
     assert tree(m.start().path / "held") == documents and list(m.status()) == ["a.csv"]
 
 
+def test_a_rename_that_a_crash_kept_from_its_note_is_no_damage(mount, tmp_path):
+    m = mount(job())
+    m.put("a.csv", csv(1))
+    m.stop()
+    (m.store / "input/a.csv").rename(m.store / "input/b.csv")
+    m.start()
+    assert command("store", "verify", m.path) == ""
+    assert command("store", "backup", m.path, tmp_path / "backup") == ""
+    assert tree(tmp_path / "backup/input") == {"b.csv": csv(1).encode()}
+
+
 def test_the_backup_of_a_view_mounts_as_it_was(mount, tmp_path):
     m = mount(PLAIN.replace('previous="keep"', ""))
     m.put("a.csv", csv(1))
