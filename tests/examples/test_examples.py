@@ -10,6 +10,10 @@ import pytest
 from harness import EXAMPLES, SEPA_PARAMS, need_program, rowtree, tree, write
 
 NOT_INPUTS = {"job.xml", "README.md", "ubl/customers.csv", "ubl/approve.sh", "sepa/deliver-sftp"}
+NOT_INPUTS |= {"copybook/LEDGER.cpy"}
+NACHA = ("company=EXAMPLE", "company-id=1000000001", "bank=EXAMPLE BANK", "routing=123456780")
+PARAMS = {"sepa": SEPA_PARAMS, "sepa-workbook": SEPA_PARAMS}
+PARAMS["nacha"] = [f"--param={setting}" for setting in NACHA]
 CLOCK = {"SOURCE_DATE_EPOCH": "1797000000"}
 
 
@@ -18,7 +22,7 @@ def test_a_mount_gives_what_convert_gives(name, mount, tmp_path):
     folder = EXAMPLES / name
     assert (folder / "README.md").exists()
     inputs = [p for p in sorted(folder.iterdir()) if not {p.name, f"{name}/{p.name}"} & NOT_INPUTS]
-    params = SEPA_PARAMS if "sepa" in name else []
+    params = PARAMS.get(name, [])
     words = ["convert", folder / "job.xml", *inputs, "-o", "output", *params]
     if ' once="' in (folder / "job.xml").read_text():
         words += ["--store", "keys"]
