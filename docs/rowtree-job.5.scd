@@ -225,17 +225,20 @@ row as the line, and end with the sheet and the cell.
 
 A column with a type takes a number or date cell as it is, whatever *decimal* and
 *date-format* say, and reads a text cell by them. *implied-scale* applies to both.
-As text, the cells are:
+A number is a date only by a format such as %Y%m%d. As text, the cells are:
 
 - A number: plain, to 15 significant digits, as in 0.3 or 1200000. Its format
   does not round it, and 19% is 0.19. A format of zeros alone, such as 00000, pads
   it. More digits are lost, with a warning, and make the row bad in a key of *once*.
+  If the *sql* of a column with *decimal*="," uses it, it has that mark, as in the
+  export.
 - A date or time: 2024-03-01, 2024-03-01T09:30:00 or 09:30:00, to the
   millisecond. A duration may be 36:00:00.
 - A boolean: true or false.
 - A formula: its saved value. With none, or with an error such as #N/A, the row is
   bad if the job reads the cell. *null-text*="#N/A" makes that error NULL.
-- Merged cells: the value is in the first. *fill* carries it down.
+- Merged cells: the value is in the first, and the others are empty, whatever they
+  held before. *fill* carries it down.
 
 Hidden rows are read, with a warning. Nothing in a workbook is run or fetched. The
 old .xls, the binary .xlsb and encrypted workbooks are refused.
@@ -1109,7 +1112,7 @@ A job has at most 4 MiB, 64 inputs and 16,384 columns. Paths and templates go
 An expression has at most 64 KiB, and 1,000 operators in a chain. A file name has
 at most 255 bytes, and a whole file 1 GiB. XML input has at most 1,000 attributes
 in an element, and 100,000 different names in a document. A zip or a workbook has
-at most 65,535 entries.
+at most 65,535 entries, and a sheet four million merged ranges.
 
 Rows and documents are not limited: what does not fit in --memory goes to disk.
 
