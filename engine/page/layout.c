@@ -273,7 +273,7 @@ static guint place_left(const GPtrArray *entries, guint count, guint room)
 /* Makes each entry on the right as high as the columns that belong beside it. */
 static void make_room(const GPtrArray *entries, guint left_count, guint height)
 {
-    g_autofree guint *needed = g_new0(guint, height);
+    guint *needed = g_new0(guint, height);
     for (guint i = 0; i < entries->len; i++) {
         RtEntry *entry = entries->pdata[i];
         if (i >= left_count)
@@ -282,6 +282,7 @@ static void make_room(const GPtrArray *entries, guint left_count, guint height)
             needed[entry->target] += entry->height;
         entry->target = G_MAXUINT;
     }
+    g_free(needed);
 }
 
 static void find_ends(const GPtrArray *entries)

@@ -69,7 +69,8 @@ const char *talend_date_codes(RtPool *pool, const char *pattern, bool is_for_rea
             return NULL;
         g_string_append(codes, code);
     }
-    return codes->len > 0 ? rt_pool_copy(pool, codes->str) : NULL;
+    return codes->len > 0 && !talend_has_control(codes->str) ? rt_pool_copy(pool, codes->str)
+                                                             : NULL;
 }
 
 bool talend_read_dates(TalendMapping *mapping, TalendColumn *column, const char *pattern)

@@ -149,7 +149,8 @@ char *rt_import_text(const char *path, GBytes *text, const char *target, GStrv *
 char *rt_import_job(const char *path, const char *target, GStrv *unsettled, GError **error)
 {
     FILE *file = fopen(path, "rbe");
-    g_autofree char *bytes = g_malloc(TALEND_MOST_BYTES + 1);
+    g_autoptr(RtPool) pool = rt_pool_new();
+    char *bytes = rt_pool_keep(pool, g_malloc(TALEND_MOST_BYTES + 1), g_free);
     size_t size = file ? fread(bytes, 1, TALEND_MOST_BYTES + 1, file) : 0;
     int fault = !file || ferror(file) ? errno : 0;
     if (file)

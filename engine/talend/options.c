@@ -7,10 +7,13 @@ const char *talend_fixed(TalendMapping *mapping, const TalendComponent *componen
 {
     const char *fault;
     TalendValue value = talend_java(mapping, NULL, NULL, java, &fault);
-    if (!value.fixed)
-        talend_unsettled(mapping, component, "%s: %s has no counterpart; put its value in the job",
-                         what, fault ? fault : "a calculation in an option");
-    return value.fixed;
+    if (value.fixed && talend_has_control(value.fixed) && !g_str_equal(what, "FIELDSEPARATOR"))
+        fault = "a control character";
+    if (value.fixed && !fault)
+        return value.fixed;
+    talend_unsettled(mapping, component, "%s: %s has no counterpart; put its value in the job",
+                     what, fault ? fault : "a calculation in an option");
+    return NULL;
 }
 
 /* Each character of `doubled` is written twice. */
@@ -114,9 +117,14 @@ static const char *quoting_character(TalendMapping *mapping, TalendComponent *co
 bool talend_set_dialect(TalendMapping *mapping, TalendComponent *component, xmlNode *element)
 {
     const char *separator = talend_option_setting(mapping, component, "FIELDSEPARATOR");
-    if (separator && strlen(separator) == 1 && (unsigned char)*separator < ' ')
-        separator =
-            *separator == '\t' ? "tab" : rt_pool_printf(mapping->pool, "hex:%02X", *separator);
+    if (g_strcmp0(separator, "\t") == 0) {
+        separator = "tab";
+    } else if (separator && talend_has_control(separator)) {
+        g_autoptr(GString) hex = g_string_new("hex:");
+        for (; *separator; separator++)
+            g_string_append_printf(hex, "%02X", (unsigned char)*separator);
+        separator = rt_pool_copy(mapping->pool, hex->str);
+    }
     talend_set(element, "separator", separator);
     const char *quote = talend_is_on(component, "CSV_OPTION")
                             ? quoting_character(mapping, component, "TEXT_ENCLOSURE")

@@ -68,10 +68,9 @@ static TalendValue format_one(RtPool *pool, const char *spec, TalendValue argume
         if (strlen(spec) == 2)
             return argument;
         spec = rt_pool_printf(pool, "%%!%s", spec + 1); /* to count characters, and not bytes */
-    } else if (strchr(spec, ',') && (conversion != 'd' || strlen(spec) > 3)) {
-        return talend_atom(TALEND_OTHER, "");
-    } else if (conversion == 'd' ? argument.type != TALEND_INTEGER
-                                 : conversion != 'f' || !talend_is_number(argument.type)) {
+    } else if ((strchr(spec, ',') && (conversion != 'd' || strlen(spec) > 3)) ||
+               (conversion == 'd' ? argument.type != TALEND_INTEGER
+                                  : conversion != 'f' || !talend_is_number(argument.type))) {
         return talend_atom(TALEND_OTHER, "");
     }
     return TALEND_SQL(pool, TALEND_STRING,

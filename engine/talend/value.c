@@ -40,6 +40,14 @@ bool talend_is_literal(TalendValue value)
     return value.fixed && !strchr(value.fixed, *TALEND_END);
 }
 
+bool talend_has_control(const char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' && !strchr("\t\n\r", *text))
+            return true;
+    return false;
+}
+
 TalendValue talend_atom(TalendType type, const char *sql)
 {
     return (TalendValue){type, sql, TALEND_ATOM, .is_nullable = type == TALEND_NULL};

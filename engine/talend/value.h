@@ -64,6 +64,9 @@ bool talend_is_text(TalendType type);
 /* Whether `fixed` is there and is plain text. */
 bool talend_is_literal(TalendValue value);
 
+/* Whether it has a control character that no XML, and so no job, can hold. */
+bool talend_has_control(const char *text);
+
 TalendValue talend_atom(TalendType type, const char *sql);
 TalendValue talend_string(RtPool *pool, const char *text);
 TalendValue talend_truth(bool is_true);

@@ -130,3 +130,11 @@ def test_a_number_of_the_context_may_be_null(tmp_path, empty):
     )
     assert item.text(tmp_path, "a\n") == "anull;true\n"
     assert item.run(tmp_path, "a\n", "--param=n=4") == {"out4.txt": b"a4;false\n"}
+
+
+@pytest.mark.parametrize("separator", ["\x01", "\x1f|"])
+def test_a_separator_of_control_characters(tmp_path, separator):
+    item = Item()
+    escaped = "".join(f"\\u{ord(character):04x}" for character in separator)
+    item.writes("a, b", item.reads("a, b", FIELDSEPARATOR=f'"{escaped}"'))
+    assert item.text(tmp_path, f"x{separator}y\n") == "x;y\n"

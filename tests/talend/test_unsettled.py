@@ -40,6 +40,7 @@ def assert_unsettled(item, folder, *says):
         ("String", 'String.format("%x", row1.n)', "this call of String.format"),
         ("String", 'TalendDate.formatDate("ww", new java.util.Date())', "TalendDate.formatDate"),
         ("String", '"a" + row1.n / 3.0', "this use of +"),
+        ("Date", 'TalendDate.parseDate("yyyy\\1MMdd", row1.s)', "TalendDate.parseDate"),
         ("String", '"open', "a string with no end"),
         ("String", "row1.s; System.exit(1)", "this form of Java"),
         ("Integer", "row1.n++ + 1", "this form of Java"),
@@ -79,6 +80,7 @@ def test_java_with_no_counterpart(tmp_path, kind, java, says):
         ({}, {"kind": "tAdvancedFileOutputXML", "MERGE": True}, "the option MERGE"),
         ({}, {"FILENAME": '"100%free.txt"'}, "a % in its file's name"),
         ({"CSV_OPTION": True, "TEXT_ENCLOSURE": '"""', "ESCAPE_CHAR": '"\\\\"'}, {}, "each backsl"),
+        ({}, {"FILENAME": '"a\\u000e.txt"'}, "FILENAME: a control character"),
         ({}, {"kind": "tLogRow"}, "tLogRow_1: tLogRow has no counterpart"),
     ],
 )
