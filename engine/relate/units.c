@@ -67,7 +67,8 @@ static bool is_space(const char *character)
 static bool is_rounded_number(RtCell cell)
 {
     return cell.size >= 5 && memcmp(cell.text + cell.size - 4, "E+", 2) == 0 &&
-           g_ascii_isdigit(*cell.text) && strchr(".,E", cell.text[1]);
+           g_ascii_isdigit(*cell.text) && strchr(".,E", cell.text[1]) &&
+           g_ascii_isdigit(cell.text[cell.size - 1]);
 }
 
 /* Why the cell cannot be part of a key; or NULL. */

@@ -132,8 +132,7 @@ static void note_renames(const Survey *survey)
     g_autoptr(GPtrArray) files = files_list(survey->ingest);
     for (size_t i = 0; i < files->len; i++) {
         File *file = files->pdata[i];
-        if (file->paths->len && *file_location(file) &&
-            g_hash_table_lookup(survey->noted_at, file_location(file)) != file)
+        if (file->paths->len && g_hash_table_lookup(survey->noted_at, file_location(file)) != file)
             file_save_state(survey->ingest, file);
     }
 }
