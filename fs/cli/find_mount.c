@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "cli/options.h"
-#include "ingest/process.h"
+#include "store/process.h"
 #include "store/watermark.h"
 
 #include <errno.h>

@@ -41,6 +41,16 @@ ExitStatus command_outbox_trace(int argc, char **argv)
     return apply(usage, trace, argc, argv);
 }
 
+static bool recall(Store *store, const char *document, GError **error)
+{
+    if (!outbox_recall(store, document, error))
+        return false;
+    g_autofree char *warning = outbox_recall_warning(store, document);
+    if (warning)
+        print_warning(warning);
+    return true;
+}
+
 ExitStatus command_outbox_recall(int argc, char **argv)
 {
     const Usage usage = {
@@ -50,7 +60,7 @@ ExitStatus command_outbox_recall(int argc, char **argv)
             "forgets its keys, so that its rows go out when they come again.",
         .example = "rowtree outbox recall /mnt/acme payments_7.xml",
     };
-    return apply(usage, outbox_recall, argc, argv);
+    return apply(usage, recall, argc, argv);
 }
 
 ExitStatus command_outbox_resend(int argc, char **argv)

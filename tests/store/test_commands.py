@@ -110,6 +110,8 @@ def test_a_first_key_waits_until_the_store_is_told_what_was_sent(mount):
     assert "before the job had once" in command("outbox", "forget", m.path, "1", status=1)
     (m.output / "a.xml").unlink()
     command("outbox", "forget", m.path, "1")
+    assert "still count as sent" in command("outbox", "recall", m.path, "a.xml")
+    assert command("outbox", "recall", m.path, "b.xml") == ""
 
 
 @pytest.mark.parametrize(
@@ -215,7 +217,7 @@ def test_a_recall_leaves_the_keys_that_went_out_after_a_backup(mount, tmp_path):
     m.store = tmp_path / "backup"
     # The lost store had recalled a.xml, and sent one of its rows anew.
     command("outbox", "remember", m.store, write(tmp_path / "later.csv", csv(1)))
-    command("outbox", "recall", m.store, "a.xml")
+    assert "still count as sent" in command("outbox", "recall", m.store, "a.xml")
     command("store", "resume", m.store)
     m.start().put("b.csv", csv(1, 2))
     assert sent(m) == {"b.xml": [2]}

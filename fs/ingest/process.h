@@ -1,4 +1,0 @@
-/* For fs/cli. */
-#pragma once
-
-#include "store/process.h"
