@@ -103,10 +103,12 @@ static RtCopybook *parse_as(const char *file, RtCell source, bool is_fixed, GErr
     GPtrArray *items = words ? rt_entries_parse(file, words, error) : NULL;
     if (!items)
         return NULL;
-    g_autoptr(RtCopybook) copybook = g_new(RtCopybook, 1);
+    RtCopybook *copybook = g_new(RtCopybook, 1);
     *copybook = (RtCopybook){g_strdup(file), items, .root = items->pdata[0]};
-    bool is_sound = link_counters(copybook, error) && lay_out(copybook, items->pdata[0], error);
-    return is_sound ? g_steal_pointer(&copybook) : NULL;
+    if (link_counters(copybook, error) && lay_out(copybook, items->pdata[0], error))
+        return copybook;
+    rt_copybook_free(copybook);
+    return NULL;
 }
 
 RtCopybook *rt_copybook_parse(const char *file, RtCell source, GError **error)
@@ -194,11 +196,12 @@ bool rt_copybook_add_fields(RtCopybook *copybook, const RtDataItem *each, GError
 {
     copybook->each = each;
     copybook->fields = g_ptr_array_new_with_free_func(free_field);
-    g_autofree RtDataField *place = g_malloc0(size_of_field(RT_DEEPEST_TABLES));
-    if (!add_fields(copybook, copybook->root, place, error))
-        return false;
-    copybook->by_name = rt_name_fields(copybook->fields);
-    return true;
+    RtDataField *place = g_malloc0(size_of_field(RT_DEEPEST_TABLES));
+    bool is_sound = add_fields(copybook, copybook->root, place, error);
+    g_free(place);
+    if (is_sound)
+        copybook->by_name = rt_name_fields(copybook->fields);
+    return is_sound;
 }
 
 const RtDataField *rt_copybook_field(const RtCopybook *copybook, const char *name)

@@ -294,7 +294,7 @@ static RtDataItem *find_parent(Parser *parser, const RtWord *word, unsigned leve
     if (!parent->parent && level > 1)
         return add_item(parser, parent, 1, word->line);
     const RtDataItem *sibling = NULL;
-    for (; parent->level >= level; parent = parent->parent)
+    for (; parent->parent && parent->level >= level; parent = parent->parent)
         sibling = parent;
     if (sibling && sibling->level != level)
         fail(parser, word, "is not the level of the items beside this one; make them equal");

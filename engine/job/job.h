@@ -181,13 +181,13 @@ struct RtInput {
     bool header;
     bool trim;
     bool wants_others; /* the output writes the columns that the job does not name */
+    bool fills_down;   /* one of its columns does */
 
     uint64_t skip_first;
     size_t skip_last;
     const GRegex *skip_lines; /* or NULL */
     const GRegex *stop_at;    /* or NULL */
     size_t last_position;     /* the highest of its columns'; or 0 */
-    bool fills_down;          /* one of its columns does */
 
     const char *long_separator; /* CSV; or NULL */
     char separator;             /* CSV; 0: find it */
@@ -196,16 +196,16 @@ struct RtInput {
     bool quotes_hide_null;
     bool unwraps;
     bool pad_short_rows;
-    const char *newline; /* fixed width; NULL: LF, CRLF or CR; empty: none */
-    bool width_in_bytes;
-    GPtrArray *record_types; /* RtRecordType; empty if all rows are alike */
     bool qualified;          /* whole files */
-    xmlSchema *schema;       /* XML; or NULL */
     bool is_reversed;        /* XML that these very paths wrote */
+    xmlSchema *schema;       /* XML; or NULL */
+    GPtrArray *record_types; /* RtRecordType; empty if all rows are alike */
 
-    const char *block_fill;     /* fixed width, like the rest of this group; or NULL */
+    const char *newline;        /* fixed width, like this whole group; NULL: any; empty: none */
+    const char *block_fill;     /* or NULL */
     const RtCopybook *copybook; /* or NULL */
-    bool cuts_bytes;            /* records are cut into fields before their text is decoded */
+    bool width_in_bytes;
+    bool cuts_bytes; /* records are cut into fields before their text is decoded */
     bool has_length_words;
 
     RtSql *where;           /* or NULL */

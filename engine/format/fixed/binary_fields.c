@@ -40,7 +40,8 @@ void rt_binary_fields_init(RtBinaryFields *fields, const RtBinaryLayout *layout)
         if (!g_unichar_isprint(character) || g_unichar_ismark(character))
             continue;
         memcpy(fields->letters[code], text, size);
-        fields->plain[code] = size == 1 ? *text : '\0';
+        if (size == 1)
+            fields->plain[code] = *text;
     }
 }
 

@@ -57,8 +57,6 @@ static bool fits_kind(Reader *self, const RtByteKind *kind)
 static const RtByteKind *find_kind(Reader *self)
 {
     const RtBinaryLayout *layout = &self->layout;
-    if (!self->record_types)
-        return layout->kinds;
     if (!layout->input->copybook)
         return rt_binary_tagged(layout, self->fields.record);
     for (const RtByteKind *kind = layout->kinds; kind < layout->kinds + layout->count; kind++)
@@ -97,10 +95,11 @@ static bool is_left_out(Reader *self)
     if (!self->eval)
         self->eval = rt_column_eval_new(rows->reporter);
     size_t count = rows->reporter->job->columns->len;
-    g_autofree bool *seen = g_new0(bool, count);
+    bool *seen = g_new0(bool, count);
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     for (guint i = 0; i < where->operands->len; i++)
         rt_list_sources(rt_operand(where, i), seen, sources);
+    g_free(seen);
 
     g_autofree RtCell *cells = g_new(RtCell, count);
     RtRow row = {rows->row.input, cells, .origins = rows->row.origins};
@@ -181,6 +180,14 @@ static char *find_line_fault(const Reader *self, const RtByteKind *kind)
     if (record.size < size && !self->layout.is_ebcdic && memchr(record.text, '\t', record.size))
         return g_strdup("the record is short and holds a tab, which may stand for several spaces; "
                         "put the spaces back");
+    if (record.size > kind->size && rt_charset_is_utf8(self->rows.input->encoding) &&
+        g_utf8_validate_len(record.text, record.size, NULL) &&
+        (size_t)g_utf8_strlen(record.text, (gssize)record.size) <= kind->size)
+        return g_strdup_printf(
+            "the record has %zu bytes, and its fields take %zu; they count bytes, "
+            "not characters, so save the file in an encoding such as "
+            "ISO-8859-1, and name that in the job",
+            record.size, kind->size);
     if (is_blank_from(self, kind->size))
         return NULL;
     return g_strdup_printf("the record has %zu bytes, and its fields take %zu; check the layout, "
@@ -192,8 +199,8 @@ static bool read_record(void *data, RtCell record, uint64_t number)
 {
     Reader *self = data;
     begin_record(self, record, number);
-    const RtByteKind *kind = find_kind(self);
-    if (!kind)
+    const RtByteKind *kind = self->layout.kinds;
+    if (self->record_types && !(kind = find_kind(self)))
         return take_stranger(self);
 
     const RtDataItem *table = NULL;

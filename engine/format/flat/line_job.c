@@ -270,7 +270,7 @@ static void load_fields(Line *self, const xmlNode *element)
     if (!has_fields && !copybook)
         rt_load_fail(loader, rt_line(element), "<%s> has no fields; add <field name=\"…\"%s/>",
                      element->name, loader->job->output.format->has_sizes ? " size=\"…\"" : "");
-    if (!has_fields && !rt_load_failed(loader))
+    else if (!has_fields && !rt_load_failed(loader))
         load_copybook_fields(
             self, rt_peek(element, "item") ? rt_load_alternative(loader, copybook, element) : NULL);
     RT_FOR_CHILDREN (field, element, "field")

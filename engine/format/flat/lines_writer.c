@@ -264,13 +264,13 @@ static void render(RtRenderer *base, const RtInstance *instance, RtInstancePart 
 static void init_scope(Renderer *renderer, const RtScope *planned)
 {
     const GArray *steps = renderer->all->steps->pdata[planned->index];
-    const Scope *parent = planned->parent ? &renderer->scopes[planned->parent->index] : NULL;
+    const Scope *parent = &renderer->scopes[planned->parent ? planned->parent->index : 0];
     Scope *scope = &renderer->scopes[planned->index];
     *scope = (Scope){
         .steps = steps ? (const RtLineStep *)(void *)steps->data : NULL,
         .count = steps ? steps->len : 0,
         .streaming = rt_streaming_child(renderer->reporter, planned, renderer->is_probe),
-        .is_direct = !parent || (parent->is_direct && parent->streaming == planned),
+        .is_direct = !planned->parent || (parent->is_direct && parent->streaming == planned),
         .ranges = g_ptr_array_new(),
     };
     for (size_t i = 0; scope->streaming && i < scope->count; i++)

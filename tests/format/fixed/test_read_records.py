@@ -175,6 +175,11 @@ def test_lines_of_text_may_lack_their_spaces(tmp_path):
     assert [reject["line"] for reject in done.rejects] == ["4", "5"]
 
 
+def test_a_line_that_was_padded_by_characters_is_bad(tmp_path):
+    done = read_records(tmp_path, "01 R. 05 A PIC X(4). 05 B PIC XX.", "Zoë a \n", "")
+    assert_fails(done, "in.csv:1: the record has 7 bytes", "not characters")
+
+
 def test_lines_of_text_follow_the_rules_of_fixed_width(tmp_path):
     done = read_records(tmp_path, "01 R. 05 A PIC XX. 05 B PIC XX.", "aabb\n\fcc\n\0\0\0", "")
     assert rows(done) == [["aa", "bb"], ["cc", ""]]
