@@ -1045,7 +1045,8 @@ its whole text. *qualified*="true" makes FileName a full path.
 The store remembers each key, so a copy, a new name, a mended file or an export that
 overlaps the last one sends nothing twice. The job needs a mount, or *convert --store*.
 
-Keys compare by their columns' types. *once* implies *unique* on the same columns,
+Keys compare by their columns' types. Give a numeric key *type*="integer": as text, the
+42 that a spreadsheet makes of 0042 is a new key. *once* implies *unique* on the same columns,
 unless the input has its own, as in once="INVOICE" with unique="INVOICE, LINE". A
 _unit_ is the rows of a run that pass *where* and share a key, with their joined rows.
 
@@ -1077,7 +1078,8 @@ that has gone out. A fault that shows only as such a unit is written, such as tw
 values for one element, rejects its whole record.
 
 Two things must not get one key. So a column of the key takes no *default*, *fill* or
-*too-long*, and a key has at most 1,000 bytes. The store records how the key is made.
+*too-long*. A key is bad if it has over 1,000 bytes, white space at either end, or
+the form 1.23457E+11, in which a spreadsheet has lost digits. The store records how the key is made.
 Until *rowtree outbox remember* has told it what was sent, it refuses a job that changes
 or drops the key, and a first key after it has published without one.
 

@@ -151,7 +151,8 @@ the call.
 *--store* _DIR_
 	With *-o*, for a job with *once* or {sequence()}: the store that remembers what
 	has gone out. A run commits there, and then its documents move to the output
-	folder. After a kill, the next call finishes the moves.
+	folder. After a kill, the next call finishes the moves. If that folder was
+	replaced meanwhile, it holds the document in the store, and exits 1.
 
 *--inline*
 	Print the output records with the documents themselves in their cells. The
@@ -318,7 +319,9 @@ something are recorded, are for the owner and root alone, and work on a full dis
 
 *recall* _DIR_ _DOCUMENT_
 	For a document that did not arrive, or that the partner refused: remove it, with
-	the others of its record, and forget its keys.
+	the others of its record, and forget its keys. A key that *remember* was given
+	since then stays, with a warning. Like *resend*, it is refused while a dead
+	daemon's delivery command still runs.
 
 *resend* _DIR_ _DOCUMENT_
 	Put a held or archived document in output/ again, byte for byte, unless it is there
@@ -335,7 +338,8 @@ something are recorded, are for the owner and root alone, and work on a full dis
 
 *resume* _DIR_ [*--sequence* _N_]
 	Let the backup of an outbox run. It cannot know what was sent after it, so with
-	*once*, *remember* comes first. _N_ is the next {sequence()}.
+	*once*, *remember* comes first. _N_ is the next {sequence()}, and is required if the
+	job has one and files were remembered.
 
 # THE OUTPUT FOLDER
 
