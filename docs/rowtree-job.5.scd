@@ -889,12 +889,16 @@ byte. *header* and the attributes that skip lines do not apply.
 
 With *newline*="none", each record has its greatest length. With rdw, four bytes
 stand before each, as on z/OS: a length that includes themselves, and two zeros.
-Such a record may be as short as its own kind. Otherwise records are lines, which
-may lack their trailing spaces only if no field is packed or binary.
+Such a record may be as short as its own kind and counts. Otherwise records are
+lines, which may lack their trailing spaces only if no field is packed or binary. A
+line of UTF-8 that was padded by characters, not bytes, is bad.
 
 A zoned or packed number that is all spaces or all low-values is NULL, and NULL is
-written as spaces. A binary field cannot be NULL, so such a row is bad. Signs are
-written C and D, or F where there is none; A, B and E are read too.
+written as spaces. A binary number of low-values is 0. One of spaces is NULL if, as a
+number, it would have more digits than its picture. NULL cannot be written in binary,
+so such a row is bad. Signs are written C and D, or F where there is none; A, B and E
+are read too. In ASCII a zoned sign is written as an overpunch, which GnuCOBOL reads
+with -fsign=EBCDIC; its own p to y are read too.
 
 A bad digit or sign makes the row bad. The message gives the record's number, the
 offset from 0 and the bytes in hex; among the rejects, a record with packed or binary
@@ -930,8 +934,10 @@ apart, or else _NAME_ and _NAME_.2. An input of the group's name wins.
 *item*, *when*
 	On *<record>*, in place of a tag: a level 01 or an alternative of a REDEFINES, and a
 	condition on the copybook's fields. The first that holds decides, and a record that
-	fits none is bad. Fields outside the kinds are read from every record. See Kinds
-	of record. To take one kind alone, *where* will do as well.
+	fits none is bad. It may be a damaged header, so the rows after it are bad too, until
+	the headers whose fields the job uses have come again. Fields outside the kinds are
+	read from every record. See Kinds of record. To take one kind alone, *where* will do
+	as well.
 
 On *<output>*, *copybook* writes each field from the column or total of its name,
 and a FILLER as spaces. Where there are alternatives it writes the first, unless a
