@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from harness import EXAMPLES, SEPA_PARAMS, rowtree, write
+from harness import EXAMPLES, rowtree, write
 from page.picture import PICTURE, picture
 
 ROW, LETTER = 18, 7
@@ -258,7 +258,9 @@ def test_users_text_stays_text(tmp_path):
 
 @pytest.mark.parametrize("job", sorted(EXAMPLES.glob("*/job.xml")), ids=lambda p: p.parent.name)
 def test_each_example_has_a_page(tmp_path, job):
-    params = SEPA_PARAMS if job.parent.name.startswith("sepa") else []
+    params = [
+        f"--param={name}=1" for name in re.findall(r'<param name="([^"]+)"/>', job.read_text())
+    ]
     page = Page(tmp_path, job, *params)
     assert page.links()
     assert_only_a_drawing(page)
