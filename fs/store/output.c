@@ -54,8 +54,9 @@ static int open_document(Store *store, RtDb *db, int64_t id, Document *document)
         return ENOENT;
     document->body = rt_db_int(rows, 0);
     int fd = document->body ? store_open_body(store, document->body, O_RDONLY) : -1;
-    if (document->body && fd < 0 && errno != ENOENT)
-        return errno;
+    int failure = document->body && fd < 0 ? errno : 0;
+    if (failure && failure != ENOENT)
+        return failure;
     const void *tail = sqlite3_column_blob(rows, 2);
     size_t tail_size = sqlite3_column_bytes(rows, 2);
     document->content = rt_spool_of(fd, rt_db_int(rows, 1) - tail_size, tail, tail_size);

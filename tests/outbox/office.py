@@ -117,6 +117,7 @@ class Office:
         self.m, self.orders, self.chance, self.delivers = m, orders, chance, delivers
         self.accounts = Accounts(orders)
         self.keys = itertools.count()
+        self.far_keys = [1_000_000]  # those that were used out of turn
         self.confirmed = set()  # the good keys of inputs that were seen to be done
         self.rewritten = set()  # inputs written in place, and not seen to be done since
         self.gone = set()  # numbers that were seen to have left the mount for good
@@ -276,7 +277,8 @@ class Office:
 
     def back_up(self):
         folder = self.m.folder / f"backup{next(self.serial)}"
-        if self.command("store", "backup", folder):
+        # The store has yet to hear of such a document, and its backup would count it as delivered.
+        if not (self.missing or self.recalling) and self.command("store", "backup", folder):
             self.backup = folder
 
     # With nobody else at work, and a sound disk
@@ -355,14 +357,14 @@ class Office:
     def close_accounts(self):
         """Sends all keys once more. Then the partner must have each as often as was asked for."""
         self.set_mood(TAKES_ALL)
-        keys = range(next(self.keys) + 4)
+        keys = [*range(next(self.keys) + 4), *self.far_keys]
 
         def is_complete():
             self.m.put("all.csv", HEADER + self.orders.rows(keys))
             assert self.m.state("all.csv") == "done"
             return self.is_settled()
 
-        eventually(is_complete)
+        eventually(is_complete, 200)
         sent = self.accounts.times_sent(self.accounts.received)
         assert [key for key in keys if sent[key] <= self.forgotten[key]] == [], "keys were lost"
         assert self.command("store", "verify"), self.said

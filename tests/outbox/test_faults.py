@@ -34,8 +34,9 @@ def hold(office):
 
 def large_file(office):
     """With a repeat, and a key whose document needs a body."""
-    large = next(key for key in office.keys if office.orders.is_large(key))
-    return lambda: send(office, [0, large])
+    large = next(filter(office.orders.is_large, itertools.count(max(office.far_keys) + 1)))
+    office.far_keys.append(large)
+    return lambda: send(office, [office.far_keys[0], large])
 
 
 def append(office):

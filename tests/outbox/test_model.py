@@ -1,6 +1,7 @@
 """An outbox with `once` is killed, or loses power, at random moments of a busy day.
 
-ROWTREE_KILLS and ROWTREE_CUTS say how often. Long runs are quicker with --basetemp on a tmpfs.
+ROWTREE_KILLS and ROWTREE_CUTS say how often, and ROWTREE_SEED where to start. Long runs are quicker
+with --basetemp on a tmpfs.
 """
 
 import random
@@ -18,6 +19,11 @@ from outbox.office import Clerk, Office
 from outbox.orders import Orders
 
 CRASHES_FOR_A_STORE = 10
+
+
+def seeds(crashes):
+    first = count("SEED", 0)
+    return range(first, first + count(crashes, 40) // CRASHES_FOR_A_STORE)
 
 
 class Day:
@@ -119,12 +125,12 @@ class Day:
         return tally
 
 
-@pytest.mark.parametrize("seed", range(count("KILLS", 40) // CRASHES_FOR_A_STORE))
+@pytest.mark.parametrize("seed", seeds("KILLS"))
 def test_each_key_goes_out_once_through_kills(mount, seed, record_property):
     record_property("tally", dict(Day(mount, seed, cuts_power=False).run()))
 
 
-@pytest.mark.parametrize("seed", range(count("CUTS", 40) // CRASHES_FOR_A_STORE))
+@pytest.mark.parametrize("seed", seeds("CUTS"))
 def test_each_key_goes_out_once_through_power_cuts(mount, seed, record_property):
     record_property("tally", dict(Day(mount, seed, cuts_power=True).run()))
 
