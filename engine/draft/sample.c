@@ -130,7 +130,7 @@ static void take_columns(RtSample *sample, const RtSampleLayout *layout, RtNotes
         g_hash_table_add(taken, g_utf8_casefold(name, -1));
     }
 
-    sample->row_count = MIN(layout->rows->len, MOST_CELLS / layout->width);
+    sample->row_count = MIN(layout->rows->len, MOST_CELLS / MAX(layout->width, 1));
     for (guint i = 0; i < layout->width; i++) {
         RtSampleColumn *column = g_new0(RtSampleColumn, 1);
         column->values = g_ptr_array_new_with_free_func(g_free);
@@ -409,7 +409,7 @@ RtSample *rt_sample_read(const char *path, const char *encoding, const char *she
         rt_fail_at(error, RT_ERROR_DATA, path, 0, "this is no workbook; leave out --sheet");
         return NULL;
     }
-    g_autoptr(RtSample) sample = g_new0(RtSample, 1);
+    RtSample *sample = g_new0(RtSample, 1);
     sample->attributes = g_ptr_array_new_with_free_func(g_free);
     sample->columns = g_ptr_array_new_with_free_func((GDestroyNotify)column_free);
     if (file.match)
@@ -418,7 +418,10 @@ RtSample *rt_sample_read(const char *path, const char *encoding, const char *she
                    : looks_like_xml(file.start)
                        ? take_xml(sample, path, file.start, error)
                        : take_text(sample, path, file.start, encoding, notes, error);
-    return is_read ? g_steal_pointer(&sample) : NULL;
+    if (is_read)
+        return sample;
+    rt_sample_free(sample);
+    return NULL;
 }
 
 void rt_sample_free(RtSample *sample)

@@ -5,7 +5,7 @@
 #include "format/input_text.h"
 #include "job/file_kind.h"
 
-enum { BLOCK = 64 * 1024 };
+enum { BLOCK = 16 * 1024 };
 
 /* The bytes of a file, or of a packed file's member. */
 typedef struct {
@@ -59,7 +59,7 @@ static bool seal(Content *content, GError **error)
 static bool read_content(Content *content, const char *path, GError **error)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
-    g_autofree char *block = g_malloc(BLOCK);
+    char block[BLOCK];
     for (bool goes_on = file != NULL; goes_on;) {
         size_t size = fread(block, 1, BLOCK, file);
         goes_on = take_bytes(content, block, size) && size == BLOCK;
@@ -114,10 +114,9 @@ static bool unpack(RtSampleFile *file, const Content *packed, Content *content, 
         rt_archive_unpack(archive, member, take_bytes, content);
     }
     const GError *fault = rt_archive_fault(archive);
-    if (!fault)
-        return seal(content, error);
-    rt_fail_at(error, RT_ERROR_DATA, packed->name, 0, "%s", fault->message);
-    return false;
+    if (fault)
+        rt_fail_at(error, RT_ERROR_DATA, packed->name, 0, "%s", fault->message);
+    return member >= 0 && !fault && seal(content, error);
 }
 
 /* Why no run would read it; or NULL. */

@@ -250,10 +250,11 @@ void rt_archive_check_rest(RtArchive *archive)
 {
     if (archive->fault)
         return;
-    g_autofree char *block = g_malloc(LONG_READ);
+    char *block = g_malloc(LONG_READ);
     for (size_t size = 0;
          archive->is_unfinished && !archive->fault_ahead && size < CHECKED_AFTER_FAULT;)
         size += make_block(archive, block, LONG_READ);
+    g_free(block);
     archive->fault = g_steal_pointer(&archive->fault_ahead);
 }
 

@@ -39,10 +39,10 @@ typedef struct {
     unsigned years_from;        /* 0: as strptime has it */
     RtRound round;
     unsigned implied_scale;
+    RtTooLong too_long;
     const char *fallback; /* `default`, or NULL */
     size_t max_length;    /* 0: none */
     GHashTable *map;      /* from → to, both in NFC; or NULL */
-    RtTooLong too_long;
     bool overpunch;
     bool required;
     bool keep_unmapped;

@@ -130,7 +130,7 @@ static bool *find_unread(const Shape *shape)
 
 static void find_others(RtCsvTable *table, const Shape *shape)
 {
-    g_autofree bool *unread = find_unread(shape);
+    bool *unread = find_unread(shape);
     table->other_fields = g_new(size_t, shape->width);
     table->other_names = g_new(RtCell, shape->width);
     table->other_cells = g_new(RtCell, shape->width);
@@ -140,6 +140,7 @@ static void find_others(RtCsvTable *table, const Shape *shape)
             table->other_names[table->other_count++] = table->header[field];
         }
     }
+    g_free(unread);
     rt_reporter_note_others(table->rows->reporter, table->other_names, table->other_count);
 }
 
