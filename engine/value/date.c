@@ -242,8 +242,10 @@ static bool read_by_rules(const char *text, const RtRules *rules, Moment *moment
         return false;
     if (!rules->years_from)
         return read_formatted(text, rules->date_format, moment);
-    g_autofree char *format = g_strdup(rules->date_format), *earlier = *reworded;
-    *reworded = with_full_year(text, format, rules->years_from);
+    g_autofree char *format = g_strdup(rules->date_format);
+    char *full = with_full_year(text, format, rules->years_from);
+    g_free(*reworded);
+    *reworded = full;
     return *reworded && read_formatted(*reworded, format, moment);
 }
 
