@@ -158,6 +158,14 @@ static bool pass_verdict(RtUnits *units, const char *verdict, GError **error)
     return true;
 }
 
+/* Frees the verdict. */
+static bool pass_own_verdict(RtUnits *units, char *verdict, GError **error)
+{
+    bool has_passed = pass_verdict(units, verdict, error);
+    g_free(verdict);
+    return has_passed;
+}
+
 static char *printable(const char *text)
 {
     return rt_printable(text, strlen(text));
@@ -220,17 +228,16 @@ static bool judge_unit(RtUnits *units, GError **error)
 {
     RtOutbox *outbox = units->reporter->outbox;
     const char *digests = units->sum->str + sizeof(Note), *column = NULL;
-    g_autofree char *verdict = NULL;
     RtSentUnit sent;
     if (units->first_bad.is_bad)
-        return pass_verdict(units, verdict = blame_bad_row(units), error);
+        return pass_own_verdict(units, blame_bad_row(units), error);
     if (!outbox->find(outbox, units->unit_key->str, &sent, error))
         return false;
     if (!sent.unit.key)
         return units->has_new_rows ? add_candidate(units, error) : leave_out_old_unit(units, error);
     if ((sent.is_held && units->has_new_rows) ||
         !rt_unit_digests_match(units->digests, digests, &sent.unit, &column))
-        return pass_verdict(units, verdict = blame_earlier(units, &sent, column), error);
+        return pass_own_verdict(units, blame_earlier(units, &sent, column), error);
     if (!units->has_new_rows)
         return pass_verdict(units, (const char[]){OLD, '\0'}, error);
     RtUnit unit = unit_of(units, units->unit_key->str, &units->first, digests);
