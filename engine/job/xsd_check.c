@@ -73,6 +73,10 @@ static void explain_stranger(const Grammar *grammar, const xmlNode *element)
         rt_load_fail(grammar->loader, rt_line(element),
                      "<%s> is in a namespace; put xmlns only on the elements inside <template>",
                      element->name);
+    if (xmlStrEqual(element->name, BAD_CAST "unsettled"))
+        rt_load_fail(grammar->loader, rt_line(element),
+                     "this job was imported with something left to settle; settle what its "
+                     "comments name, then take <unsettled/> out");
     rt_load_fail(grammar->loader, rt_line(element), "<%s> cannot stand in <%s>; %s%s",
                  element->name, parent->name, advice, listed(grammar, allowed, "name"));
 }

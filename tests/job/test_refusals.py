@@ -54,6 +54,7 @@ GRAMMAR = [
     ('<job version="1"><input/></job>', 1, "no <output>"),
     ('<!DOCTYPE job [<!ENTITY a "b">]>\n<job version="1"/>', 1, "cannot have a DOCTYPE"),
     (job(more="<output/>"), 5, "another <output> on line 4"),
+    (job(more="<unsettled/>"), 4, "imported with something left to settle"),
     (job(more="<inputs/>"), 4, "<inputs> cannot stand in <job>; use param, input or output"),
     (job("<colum/>"), 3, "use column, record, check or namespace"),
     (job("stray words"), 2, 'cannot hold the text "stray words"'),
