@@ -360,9 +360,10 @@ class Office:
         keys = [*range(next(self.keys) + 4), *self.far_keys]
 
         def is_complete():
+            will_recall = bool(self.recalling)  # which frees keys after this file has run
             self.m.put("all.csv", HEADER + self.orders.rows(keys))
             assert self.m.state("all.csv") == "done"
-            return self.is_settled()
+            return self.is_settled() and not will_recall
 
         eventually(is_complete, 200)
         sent = self.accounts.times_sent(self.accounts.received)
