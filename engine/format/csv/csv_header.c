@@ -402,7 +402,9 @@ static char *describe_missing(const RtHeaderSearch *search)
     if (search->nearest_score <= 2)
         g_string_append(reason, ", or set <input>'s separator, encoding or header=\"false\"");
     else if (has_blank_or_twin(search->nearest_names))
-        g_string_append(reason, ", or take a cell whose name is blank or stands twice by <column position=\"…\">");
+        g_string_append(
+            reason,
+            ", or take a cell whose name is blank or stands twice by <column position=\"…\">");
     return g_string_free(reason, FALSE);
 }
 

@@ -42,7 +42,8 @@ RtSheetCells *rt_sheet_cells_new(RtRows *rows)
     cells->marks = g_new0(const char *, columns->len);
     for (guint i = 0; i < rows->input->columns->len; i++) {
         const RtColumn *column = rows->input->columns->pdata[i];
-        if (rt_type_is_number(column->rules.type) && column->rules.decimal && strcmp(column->rules.decimal, ".") != 0)
+        if (rt_type_is_number(column->rules.type) && column->rules.decimal &&
+            strcmp(column->rules.decimal, ".") != 0)
             pass_mark_on(cells, column, column->rules.decimal);
     }
     return cells;
@@ -165,7 +166,8 @@ static bool reject_as_no_date(RtRows *rows, const RtColumn *column, RtCell *cell
     g_autofree char *shown = rt_quoted(cell->text, cell->size);
     g_autofree char *reason = g_strdup_printf(
         "the cell holds the number %s, and no date; give it a date format in the workbook or, if "
-        "its digits spell the date, set date-format=\"%%Y%%m%%d\"", shown);
+        "its digits spell the date, set date-format=\"%%Y%%m%%d\"",
+        shown);
     *cell = RT_UNKNOWN;
     return reject(rows, column->name, reason);
 }
