@@ -72,7 +72,7 @@ static bool feed(RtReader *reader, const char *bytes, size_t size)
     size_t used = 0;
     if (!is_decided(self)) {
         used = MIN(size, sizeof self->head - self->head_size);
-        rt_copy(self->head + self->head_size, bytes, used);
+        memcpy(self->head + self->head_size, bytes, used);
         self->head_size += used;
         if (self->head_size < sizeof self->head)
             return true;
