@@ -68,11 +68,12 @@ def schema(bench: Bench) -> None:
     xmllint = 'xmllint --noout --stream --schema "$JOBS/orders.xsd" apart.out 2> /dev/null'
     contenders = {
         "together": convert("$JOBS/schema.xml", "in.csv"),
-        "apart": f"{convert(ORDERS, 'in.csv')}; {xmllint}",
+        "xmllint": xmllint,
     }
+    bench.shell(f"{convert(ORDERS, 'in.csv')} > apart.out")
     best = bench.race(contenders)
     bench.require_same("apart.out", "together.out")
-    bench.note("With a schema: speed over convert and xmllint's", best["apart"] / best["together"])
+    bench.note("With a schema: time over xmllint's alone", best["together"] / best["xmllint"])
 
 
 def formats(bench: Bench) -> None:
