@@ -56,5 +56,7 @@ void rt_storage_write(const RtStorage *storage, const RtScaled *units, guchar *b
 /* The character that a digit with the sign C or D is in the usual EBCDIC. */
 static inline char rt_overpunch(char digit, bool is_negative)
 {
-    return (is_negative ? "}JKLMNOPQR" : "{ABCDEFGHI")[digit - '0'];
+    if (digit == '0')
+        return is_negative ? '}' : '{';
+    return (char)((is_negative ? 'J' : 'A') + (digit - '1'));
 }

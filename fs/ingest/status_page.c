@@ -6,8 +6,6 @@
 #include "store/reports.h"
 #include "store/runs.h"
 
-#include <inttypes.h>
-
 #define MOST_ROW_COUNT 200
 #define MOST_ROWS G_STRINGIFY(MOST_ROW_COUNT)
 enum { SHOWN_AROUND_CELL = 300 };
@@ -82,11 +80,11 @@ static void end_table(Table *table)
         g_string_append(table->out, "\n</table>\n");
 }
 
+/* It does not say how many, since to count rejects would slow every listing of the mount. */
 static void put_rest(GString *out, const char *file, int64_t count)
 {
     if (count > MOST_ROW_COUNT)
-        g_string_append_printf(out, "<p>%s has %" PRId64 " more.</p>\n", file,
-                               count - MOST_ROW_COUNT);
+        g_string_append_printf(out, "<p>%s has more.</p>\n", file);
 }
 
 static void put_files(Table table, const GPtrArray *status, const char *const *states)
@@ -155,7 +153,8 @@ static void put_rejects(Table table, RtDb *db)
                        (size_t)rt_db_int(rows, 3));
     }
     end_table(&table);
-    put_rest(table.out, "rejects.csv", rt_db_number(db, "SELECT count(*) " SHOWN_REJECTS, ""));
+    const char *sql = "SELECT count(*) FROM (SELECT 1 " SHOWN_REJECTS " LIMIT " MOST_ROWS " + 1)";
+    put_rest(table.out, "rejects.csv", rt_db_number(db, sql, ""));
 }
 
 #define TIME(seconds) "datetime(" seconds ", 'unixepoch')"
