@@ -88,18 +88,24 @@ static const char *find_flaw(RtCell cell)
 }
 
 /* Returns a column that has no value which could serve, or NULL. */
-static const RtColumn *make_key(RtUnits *units, const RtRow *row)
+static const RtColumn *find_keyless(const RtUnits *units, const RtRow *row)
 {
-    const GArray *parts = units->reporter->job->once->operands;
-    rt_text_clear(units->key);
-    for (guint i = 0; i < parts->len; i++) {
-        const RtColumn *column = g_array_index(parts, RtOperand, i).column;
-        RtCell cell = row->cells[column->index];
-        if (find_flaw(cell))
-            return column;
-        rt_append_key_part(units->key, cell, column->rules.type, parts->len > 1);
-    }
+    const RtSql *key = units->reporter->job->once;
+    for (guint i = 0; i < key->operands->len; i++)
+        if (find_flaw(row->cells[rt_operand(key, i)->index]))
+            return rt_operand(key, i);
     return NULL;
+}
+
+static void make_key(RtUnits *units, const RtRow *row)
+{
+    const RtSql *key = units->reporter->job->once;
+    rt_text_clear(units->key);
+    for (guint i = 0; i < key->operands->len; i++) {
+        const RtColumn *column = rt_operand(key, i);
+        rt_append_key_part(units->key, row->cells[column->index], column->rules.type,
+                           key->operands->len > 1);
+    }
 }
 
 static bool refuse_keyless(RtUnits *units, RtRow *row, const RtColumn *column)
@@ -116,11 +122,12 @@ static bool refuse_keyless(RtUnits *units, RtRow *row, const RtColumn *column)
 static bool take_row(RtStage *stage, RtRow *row)
 {
     RtUnits *units = (RtUnits *)stage;
-    const RtColumn *keyless = make_key(units, row);
+    const RtColumn *keyless = find_keyless(units, row);
     if (keyless && row->input == 0)
         return refuse_keyless(units, row, keyless);
     if (keyless) /* it is joined below such a row */
         return rt_reject(units->reporter, row, NULL, "its parent has no key; correct that row");
+    make_key(units, row);
     const RtOrigin *origin = &row->origins[row->input];
     bool is_old = rt_job_input(units->reporter->job, row->input)->is_table ||
                   origin->serial <= units->reporter->last_old_rows[row->input];
