@@ -1,6 +1,7 @@
 #include "copybook/storage.h"
 
 #include "base/vector.h"
+#include "value/overpunch.h"
 
 enum { EBCDIC_SPACE = 0x40, EBCDIC_PLUS = 0x4E, EBCDIC_MINUS = 0x60, EBCDIC_ZERO = 0xF0 };
 
@@ -37,20 +38,15 @@ static inline bool read_packed(const RtStorage *storage, const guchar *bytes, Rt
     return read_sign(bytes[last] & 0xF, units) && !is_bad && !has_spare_digit;
 }
 
-/* In ASCII, a mainframe's signs arrive as letters. Other compilers write p to y for a minus. */
 static bool read_signed_digit(guchar byte, bool is_ebcdic, char *digit, RtScaled *units)
 {
-    static const char marks[] = "0123456789{ABCDEFGHI}JKLMNOPQRpqrstuvwxy";
     if (is_ebcdic) {
         *digit = (char)('0' + (byte & 0xF));
         return read_sign(byte >> 4, units) && (byte & 0xF) <= 9;
     }
-    const char *mark = memchr(marks, byte, sizeof marks - 1);
-    if (!mark)
-        return false;
-    *digit = marks[(mark - marks) % 10];
-    units->is_negative = mark - marks >= 20;
-    return true;
+    *digit = (char)byte;
+    units->is_negative = false;
+    return g_ascii_isdigit(byte) || rt_read_overpunch((char)byte, digit, &units->is_negative);
 }
 
 static inline bool read_zoned(const RtStorage *storage, bool is_ebcdic, const guchar *bytes,

@@ -52,11 +52,3 @@ RtFit rt_scale_number(RtCell number, int scale, RtScaled *units);
 RtFit rt_storage_fit(const RtStorage *storage, const RtScaled *units);
 /* For units that fit. A zoned number is written in ASCII, with its sign as by rt_overpunch(). */
 void rt_storage_write(const RtStorage *storage, const RtScaled *units, guchar *bytes);
-
-/* The character that a digit with the sign C or D is in the usual EBCDIC. */
-static inline char rt_overpunch(char digit, bool is_negative)
-{
-    if (digit == '0')
-        return is_negative ? '}' : '{';
-    return (char)((is_negative ? 'J' : 'A') + (digit - '1'));
-}

@@ -1,9 +1,10 @@
 #include "draft/from_copybook.h"
 
 #include "base/error.h"
+#include "copybook/length_word.h"
 #include "job/loader.h"
 
-enum { SAMPLE_SIZE = 1 << 20, LENGTH_WORD_SIZE = 4, MOST_NOTES = 20 };
+enum { SAMPLE_SIZE = 1 << 20, MOST_NOTES = 20 };
 
 static GString *read_start(const char *path, GError **error)
 {
@@ -31,10 +32,9 @@ static bool looks_ebcdic(const GString *bytes)
 static bool has_length_words(const GString *bytes, size_t greatest)
 {
     size_t at = 0;
-    while (at + LENGTH_WORD_SIZE <= bytes->len) {
-        const guchar *word = (const guchar *)bytes->str + at;
-        size_t size = (size_t)word[0] << 8 | word[1];
-        if (size <= LENGTH_WORD_SIZE || size > greatest + LENGTH_WORD_SIZE || word[2] || word[3])
+    while (at + RT_LENGTH_WORD_SIZE <= bytes->len) {
+        size_t size = rt_read_length_word((const guchar *)bytes->str + at, greatest);
+        if (size == 0)
             return false;
         at += size;
     }

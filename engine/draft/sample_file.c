@@ -86,11 +86,11 @@ static char *pattern_for(const char *name)
 static RtArchive *pick_member(RtSampleFile *file, RtSpool *bytes, int *member)
 {
     static const char *const extensions[] = {"csv", "tsv", "xlsx", "ods", "xml", "dat", "txt"};
-    g_autoptr(RtArchive) first = rt_archive_of_zip(bytes, RT_SAMPLE_MOST_UNPACKED);
+    g_autoptr(RtArchive) first = rt_archive_of_zip(bytes, RT_DEFAULT_MAX_UNPACKED);
     *member = rt_archive_pick(first, file->match);
     for (size_t i = 0; *member < 0 && i < G_N_ELEMENTS(extensions); i++) {
         g_autofree char *match = g_strconcat(file->match, " *.", extensions[i], NULL);
-        g_autoptr(RtArchive) archive = rt_archive_of_zip(bytes, RT_SAMPLE_MOST_UNPACKED);
+        g_autoptr(RtArchive) archive = rt_archive_of_zip(bytes, RT_DEFAULT_MAX_UNPACKED);
         if ((*member = rt_archive_pick(archive, match)) >= 0) {
             g_free(file->match);
             file->match = g_steal_pointer(&match);
@@ -106,7 +106,7 @@ static bool unpack(RtSampleFile *file, const Content *packed, Content *content, 
     int member = 0;
     g_autoptr(RtArchive) archive = is_zip
                                        ? pick_member(file, packed->whole, &member)
-                                       : rt_archive_of_gzip(packed->whole, RT_SAMPLE_MOST_UNPACKED);
+                                       : rt_archive_of_gzip(packed->whole, RT_DEFAULT_MAX_UNPACKED);
     if (member >= 0) {
         *content =
             content_named(is_zip ? g_strdup(rt_archive_base_name(archive, member))

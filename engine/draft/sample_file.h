@@ -6,9 +6,6 @@
 /* So much of a file's text, or of a sheet's, is looked at. */
 enum { RT_SAMPLE_BYTES = 16 << 20 };
 
-/* As a job allows by default. */
-#define RT_SAMPLE_MOST_UNPACKED (UINT64_C(16) << 30)
-
 typedef struct {
     GString *start;    /* the first RT_SAMPLE_BYTES of its content */
     RtSpool *workbook; /* all of it, if it is one; or NULL */

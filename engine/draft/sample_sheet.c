@@ -81,8 +81,8 @@ static RtNext on_row(void *data, const RtSheetRow *row)
 
 static bool read_sheets(Choice *choice, RtSpool *workbook, const char *path, GError **error)
 {
-    g_autoptr(RtArchive) archive = rt_archive_of_zip(workbook, RT_SAMPLE_MOST_UNPACKED);
-    RtWorkbook book = {archive, g_get_tmp_dir(), RT_SAMPLE_BYTES, RT_SAMPLE_MOST_UNPACKED,
+    g_autoptr(RtArchive) archive = rt_archive_of_zip(workbook, RT_DEFAULT_MAX_UNPACKED);
+    RtWorkbook book = {archive, g_get_tmp_dir(), RT_SAMPLE_BYTES, RT_DEFAULT_MAX_UNPACKED,
                        .visitor = {on_sheet, on_row, choice}};
     rt_workbook_init(&book);
     rt_workbook_read(&book);

@@ -42,7 +42,7 @@ static void load_format(RtLoader *loader, RtInput *input, const xmlNode *element
     rt_allow(loader, element, !format->own_columns, "max-unpacked", "to other formats");
     if (!format->own_columns)
         input->max_unpacked =
-            rt_get_number(loader, element, "max-unpacked", UINT64_C(16) << 30, INT64_MAX);
+            rt_get_number(loader, element, "max-unpacked", RT_DEFAULT_MAX_UNPACKED, INT64_MAX);
     input->header = rt_get_flag(element, "header", format->has_names && !has_record_types);
     rt_allow(loader, element, !(input->header && has_record_types), "header", "without <record>s");
     input->trim = rt_get_flag(element, "trim", true);

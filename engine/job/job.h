@@ -165,6 +165,8 @@ typedef struct {
 /* The `separator` of an input that has a long one. UTF-8 has no such byte. */
 #define RT_LONG_SEPARATOR '\xFD'
 
+#define RT_DEFAULT_MAX_UNPACKED (UINT64_C(16) << 30)
+
 struct RtInput {
     size_t index;
     RtInputInfo info;

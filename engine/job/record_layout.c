@@ -1,6 +1,8 @@
 #include "job/record_layout.h"
 
-enum { LONGEST_PACKED = 19, LONGEST_BINARY = 8, LONGEST_WITH_LENGTH_WORD = 65535 - 4 };
+#include "copybook/length_word.h"
+
+enum { LONGEST_PACKED = 19, LONGEST_BINARY = 8 };
 
 /* A job with another copybook is another job, for {id()} and for a mount. */
 static void add_to_digest(RtLoader *loader, RtCell source)
@@ -52,7 +54,7 @@ const RtCopybook *rt_load_copybook(RtLoader *loader, const xmlNode *element)
     if (each && !each->is_table)
         rt_load_fail(loader, rt_line(element), "%s does not occur; give each an item with OCCURS",
                      each->name);
-    if (rt_says(element, "newline", "rdw") && copybook->root->size > LONGEST_WITH_LENGTH_WORD)
+    if (rt_says(element, "newline", "rdw") && copybook->root->size > RT_LONGEST_WITH_LENGTH_WORD)
         rt_load_fail(loader, rt_line(element),
                      "the records are too long for a length word; the limit is 65,531 bytes");
     bool is_sound =
@@ -129,15 +131,15 @@ void rt_need_byte_charset(RtLoader *loader, const xmlNode *element, const char *
              "where there is no copybook, usage or length word, which count bytes");
 }
 
-/* Inputs */
-
-static bool has_usage(const xmlNode *element)
+bool rt_has_usage(const xmlNode *element)
 {
     for (const xmlNode *child = element->children; child; child = child->next)
-        if (child->type == XML_ELEMENT_NODE && (rt_peek(child, "usage") || has_usage(child)))
+        if (child->type == XML_ELEMENT_NODE && (rt_peek(child, "usage") || rt_has_usage(child)))
             return true;
     return false;
 }
+
+/* Inputs */
 
 void rt_load_record_layout(RtLoader *loader, RtInput *input, const xmlNode *element)
 {
@@ -146,7 +148,7 @@ void rt_load_record_layout(RtLoader *loader, RtInput *input, const xmlNode *elem
     input->block_fill = rt_get_text(loader, element, "block-fill", NULL);
     input->copybook = rt_load_copybook(loader, element);
     input->has_length_words = rt_says(element, "newline", "rdw");
-    input->cuts_bytes = input->copybook || input->has_length_words || has_usage(element);
+    input->cuts_bytes = input->copybook || input->has_length_words || rt_has_usage(element);
     rt_allow(loader, element, input->copybook, "each", "with a copybook");
     rt_allow(loader, element, !input->copybook, "pad align trim", "without a copybook");
     if (!input->cuts_bytes)

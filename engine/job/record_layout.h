@@ -14,6 +14,8 @@ const RtDataField *rt_find_field(RtLoader *loader, const RtCopybook *copybook, c
                                  unsigned line);
 /* `usage` and `implied-scale` of a <column> or <field> of this size. Text if it has no `usage`. */
 RtStorage rt_get_storage(RtLoader *loader, const xmlNode *element, size_t size);
+/* Whether any element below this one has `usage`. */
+bool rt_has_usage(const xmlNode *element);
 /* A fault unless bytes in the element's encoding can be cut into fields. */
 void rt_need_byte_charset(RtLoader *loader, const xmlNode *element, const char *charset);
 

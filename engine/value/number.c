@@ -1,5 +1,6 @@
 /* Numbers as people and programs write them. Only digits are moved, so nothing is approximate. */
 #include "base/text.h"
+#include "value/overpunch.h"
 #include "value/typed.h"
 
 enum { MOST_DIGITS = 38, GROUP = 3, EXPONENT_DIGITS = 3, LONGEST_WITH_SYMBOL = 200 };
@@ -118,18 +119,12 @@ static bool take_sign(RtCell *rest, Number *number)
     return number->negative || take(rest, "+");
 }
 
-/* COBOL puts the sign into the last digit: the first two rows on mainframes, the third elsewhere.
- */
 static void take_overpunch(RtCell *rest, Number *number)
 {
-    static const char marks[] = "{ABCDEFGHI"
-                                "}JKLMNOPQR"
-                                "pqrstuvwxy";
-    const char *mark = rest->size == 1 ? memchr(marks, rest->text[0], sizeof marks - 1) : NULL;
-    if (!mark)
+    char digit;
+    if (rest->size != 1 || !rt_read_overpunch(rest->text[0], &digit, &number->negative))
         return;
-    g_string_append_c(number->digits, (char)('0' + (mark - marks) % 10));
-    number->negative = mark - marks >= 10;
+    g_string_append_c(number->digits, digit);
     number->decimals += number->has_point;
     rest->size = 0;
 }

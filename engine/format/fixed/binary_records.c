@@ -1,5 +1,7 @@
 #include "format/fixed/binary_records.h"
 
+#include "copybook/length_word.h"
+
 #include "format/input_text.h"
 
 enum { HELD_AT_ONCE = 64 * 1024 };
@@ -25,12 +27,10 @@ typedef struct {
 
 static Cut cut_by_length_word(const RtBinaryRecords *records, RtCell bytes)
 {
-    const guchar *word = (const guchar *)bytes.text;
     if (bytes.size < RT_LENGTH_WORD_SIZE)
         return (Cut){0};
-    size_t size = (size_t)word[0] << 8 | word[1];
-    if (size <= RT_LENGTH_WORD_SIZE || size - RT_LENGTH_WORD_SIZE > records->layout->greatest ||
-        word[2] || word[3])
+    size_t size = rt_read_length_word((const guchar *)bytes.text, records->layout->greatest);
+    if (size == 0)
         return (Cut){
             {bytes.text, RT_LENGTH_WORD_SIZE}, RT_RECORD_BAD_LENGTH_WORD, RT_LENGTH_WORD_SIZE};
     return (Cut){{bytes.text + RT_LENGTH_WORD_SIZE, size - RT_LENGTH_WORD_SIZE},

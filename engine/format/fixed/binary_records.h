@@ -3,8 +3,6 @@
 
 #include "format/fixed/binary_layout.h"
 
-enum { RT_LENGTH_WORD_SIZE = 4 };
-
 typedef enum {
     RT_RECORD_WHOLE,
     RT_RECORD_CUT_SHORT,

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "filter/encode.h"
 #include "format/flat/lines.h"
+#include "value/overpunch.h"
 #include "walk/renderer.h"
 
 static RtCell column_text(RtFlat *flat, const RtLineField *field, const RtColumn *column,

@@ -1,11 +1,12 @@
 /* From <line>, <repeat> and a copybook to the plan and its steps. */
+#include "copybook/length_word.h"
 #include "format/flat/flat.h"
 #include "format/flat/line_job.h"
 #include "job/path.h"
 #include "job/record_layout.h"
 #include "plan/totals.h"
 
-enum { LARGEST_BLOCK = 100000, LONGEST_WITH_LENGTH_WORD = 65535 - 4 };
+enum { LARGEST_BLOCK = 100000 };
 
 /* Where a <line> or <repeat> stands. */
 typedef struct {
@@ -143,14 +144,6 @@ static void add_children(const Position *at, const xmlNode *parent)
     }
 }
 
-static bool any_has_usage(const xmlNode *element)
-{
-    for (const xmlNode *child = element->children; child; child = child->next)
-        if (child->type == XML_ELEMENT_NODE && (rt_peek(child, "usage") || any_has_usage(child)))
-            return true;
-    return false;
-}
-
 static void load_framing(RtLoader *loader, const xmlNode *element, RtLineLoader *lines)
 {
     RtOutput *output = &loader->job->output;
@@ -163,7 +156,7 @@ static void load_framing(RtLoader *loader, const xmlNode *element, RtLineLoader 
     all->block = rt_get_number(loader, element, "block", 0, LARGEST_BLOCK);
     output->has_raw_bytes = all->has_length_words;
     if (output->format->has_sizes &&
-        (lines->copybook || all->has_length_words || any_has_usage(element))) {
+        (lines->copybook || all->has_length_words || rt_has_usage(element))) {
         rt_need_byte_charset(loader, element, output->encoding);
         rt_allow(loader, element, !output->adds_mark, "bom",
                  "where there is no copybook, usage or length word");
@@ -182,7 +175,7 @@ static void finish_lines(RtLoader *loader, const xmlNode *element, RtLineLoader 
         widest = MAX(widest, line->width);
         uses_numbers |= line->uses_line || line->uses_lines || line->uses_blocks;
     }
-    if (all->has_length_words && widest > LONGEST_WITH_LENGTH_WORD)
+    if (all->has_length_words && widest > RT_LONGEST_WITH_LENGTH_WORD)
         rt_load_fail(loader, rt_line(element),
                      "a line is too long for a length word; the limit is 65,531 bytes");
     if (all->block > 0 && !rt_load_failed(loader))
