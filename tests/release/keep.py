@@ -18,11 +18,23 @@ from mounting import Mount
 
 RELEASES = Path(__file__).parent
 CLOCK = {"SOURCE_DATE_EPOCH": "1797000000"}
+DEBTOR = ["debtor=Beispiel Werkstatt GmbH", "iban=DE50100000000000000001", "bic=TESTDEFFXXX"]
+COMPANY = ["company=TOOLS", "company-id=1000000001", "bank=BANK", "routing=123456780"]
+
+
+def params(settings):
+    return [f"--param={setting}" for setting in settings]
+
+
 # How an example is run, where its files alone will not do. A release keeps these in words.json.
 WORDS = {
+    "copybook": ["ledger.dat"],
     "iati": ["activities=main.csv", "transactions=transactions.csv"],
+    "nacha": ["payroll.csv", "--store=store", *params(COMPANY)],
+    "sepa": ["zahlungen.csv", "--store=store", *params(DEBTOR)],
+    "sepa-workbook": ["payments.xlsx", "--store=store", *params(DEBTOR)],
     "sitemap": ["cities.csv", "--param=rows=2"],
-    "ubl": ["orders=orders.csv", "lines=order_details.csv"],
+    "ubl": ["invoices.csv", "items.csv", "--store=store"],
 }
 
 
@@ -55,10 +67,10 @@ def flags(program):
 def fill_store(program, example, folder):
     """An outbox that has two documents of the payments example, of which one was taken."""
     payments = (example / "zahlungen.csv").read_bytes()
-    m = Mount(folder, example / "job.xml", command=(program,), env=CLOCK)
+    m = Mount(folder, example / "job.xml", *params(DEBTOR), command=(program,), env=CLOCK)
     with contextlib.closing(m.start()):
         m.put("taken.csv", payments)
-        m.put("waiting.csv", payments.replace(b"89,9", b"77,7"))
+        m.put("waiting.csv", payments.replace(b"RE-4471", b"RE-4472"))
         (m.output / "taken.xml").unlink()
         return m.documents()
 

@@ -93,7 +93,9 @@ def test_its_structures_have_only_grown_at_their_ends(release, tmp_path):
 
 def test_its_store_opens_and_sends_nothing_again(release, mount):
     example = release / "examples/sepa"
-    m = mount(example / "job.xml", start=False, env=CLOCK)
+    words = json.loads((release / "words.json").read_text()).get("sepa", [])
+    settings = [word for word in words if word.startswith("--param")]
+    m = mount(example / "job.xml", *settings, start=False, env=CLOCK)
     shutil.copytree(release / "store", m.store)
     m.start()
     waiting = tree(release / "output")
@@ -101,6 +103,7 @@ def test_its_store_opens_and_sends_nothing_again(release, mount):
     assert tree(m.input) == tree(release / "store/input")
     payments = (example / "zahlungen.csv").read_bytes()
     m.put("taken.csv", payments)
-    assert (m.state("taken.csv"), m.documents()) == ("duplicate", waiting)
-    m.put("new.csv", payments.replace(b"89,9", b"66,6"))
+    state = "done" if " once=" in (example / "job.xml").read_text() else "duplicate"
+    assert (m.state("taken.csv"), m.documents()) == (state, waiting)
+    m.put("new.csv", payments.replace(b"RE-4471", b"RE-4473"))
     assert m.documents().keys() == waiting.keys() | {"new.xml"}
