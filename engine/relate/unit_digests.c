@@ -19,7 +19,8 @@ typedef struct {
 struct RtUnitDigests {
     const RtJob *job;
     GArray *compared;
-    GPtrArray *names; /* by slot; columns of one name share one */
+    GPtrArray *names;  /* by slot, in folded case; columns of one name share one */
+    GPtrArray *labels; /* the same, as the job spells them */
     char *columns;
     size_t others_slot;
     uint64_t *last_rows; /* by input: the digest of its latest row */
@@ -39,8 +40,10 @@ static size_t slot_for(RtUnitDigests *digests, const RtInput *input, const char 
     g_autofree char *folded = g_utf8_casefold(full, -1);
     g_autofree char *shown = rt_printable(folded, strlen(folded));
     guint slot = digests->names->len;
-    if (!g_ptr_array_find_with_equal_func(digests->names, shown, g_str_equal, &slot))
+    if (!g_ptr_array_find_with_equal_func(digests->names, shown, g_str_equal, &slot)) {
         g_ptr_array_add(digests->names, g_steal_pointer(&shown));
+        g_ptr_array_add(digests->labels, rt_printable(full, strlen(full)));
+    }
     return slot;
 }
 
@@ -88,6 +91,7 @@ RtUnitDigests *rt_unit_digests_new(const RtJob *job)
         .job = job,
         .compared = g_array_new(FALSE, FALSE, sizeof(Compared)),
         .names = g_ptr_array_new_null_terminated(1, g_free, TRUE),
+        .labels = g_ptr_array_new_with_free_func(g_free),
         .last_rows = g_new0(uint64_t, job->inputs->len),
         .text = g_string_new(NULL),
     };
@@ -105,6 +109,7 @@ void rt_unit_digests_free(RtUnitDigests *digests)
 {
     g_array_unref(digests->compared);
     g_ptr_array_unref(digests->names);
+    g_ptr_array_unref(digests->labels);
     g_string_free(digests->text, TRUE);
     g_free(digests->columns);
     g_free(digests->last_rows);
@@ -223,7 +228,7 @@ bool rt_unit_digests_match(RtUnitDigests *digests, const char *own, const RtUnit
     for (guint slot = 0; slot < digests->names->len; slot++) {
         int other = digests->earlier_slots[slot];
         if (other >= 0 && slot_in(own, slot) != slot_in(earlier->digests.text, (size_t)other)) {
-            *column = digests->names->pdata[slot];
+            *column = digests->labels->pdata[slot];
             return false;
         }
     }

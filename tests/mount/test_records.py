@@ -101,7 +101,7 @@ def test_once_sends_each_record_one_time(extract, newline):
     m.put("b.dat", records(newline, 3, 4) + records(newline, 1, cents=999))
     assert ids(m) == {"a.csv": [1, 2], "a_1.csv": [3], "b.csv": [4]}
     (reject,) = m.rejects()
-    assert reject["line"] == "3" and "with other values in sum" in reject["reason"]
+    assert reject["line"] == "3" and "with other values in SUM" in reject["reason"]
 
 
 @each_framing

@@ -64,7 +64,7 @@ def test_other_values_under_a_key_name_where_it_went(mount):
     assert (all_sent(m), reject["line"]) == ([1, 2, 3, 4], "3")
     assert re.match(
         r'the key "2" has gone out already, from a.csv:3 at 2\S+Z in a.xml, '
-        "with other values in amount;",
+        "with other values in AMOUNT;",
         reject["reason"],
     )
 
