@@ -1,6 +1,7 @@
 # A test of the engine or of fs is in the folder of the same name here. These are the ones in C.
 unit_tests = [
   'base/test_charset.c',
+  'base/test_db.c',
   'base/test_key_map.c',
   'base/test_row.c',
 

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-enum { BUSY_TIMEOUT_MS = 10000 };
+enum { BUSY_TIMEOUT_MS = 10000, BATCH_ROWS = 32 };
 
 struct RtDb {
     sqlite3 *sqlite;
@@ -71,6 +71,25 @@ void rt_db_script(RtDb *db, const char *sql)
         succeeds(db, sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL));
 }
 
+static void bind_from(RtDb *db, RtDbRows *rows, int first, const char *types, va_list values,
+                      sqlite3_destructor_type lifetime)
+{
+    for (int i = first; *types; types++, i++) {
+        int result;
+        if (*types == 'i') {
+            result = sqlite3_bind_int64(rows, i, va_arg(values, int64_t));
+        } else if (*types == 'b') {
+            result = sqlite3_bind_int(rows, i, va_arg(values, int));
+        } else if (*types == 't') {
+            result = sqlite3_bind_text(rows, i, va_arg(values, const char *), -1, lifetime);
+        } else {
+            const void *bytes = va_arg(values, const void *);
+            result = sqlite3_bind_blob64(rows, i, bytes, va_arg(values, size_t), lifetime);
+        }
+        succeeds(db, result);
+    }
+}
+
 static RtDbRows *prepare(RtDb *db, const char *sql, const char *types, va_list values)
 {
     if (db->error)
@@ -81,20 +100,7 @@ static RtDbRows *prepare(RtDb *db, const char *sql, const char *types, va_list v
             return NULL;
         g_hash_table_insert(db->statements, (void *)sql, rows);
     }
-    for (int i = 1; *types; types++, i++) {
-        int result;
-        if (*types == 'i') {
-            result = sqlite3_bind_int64(rows, i, va_arg(values, int64_t));
-        } else if (*types == 'b') {
-            result = sqlite3_bind_int(rows, i, va_arg(values, int));
-        } else if (*types == 't') {
-            result = sqlite3_bind_text(rows, i, va_arg(values, const char *), -1, SQLITE_STATIC);
-        } else {
-            const void *bytes = va_arg(values, const void *);
-            result = sqlite3_bind_blob64(rows, i, bytes, va_arg(values, size_t), SQLITE_STATIC);
-        }
-        succeeds(db, result);
-    }
+    bind_from(db, rows, 1, types, values, SQLITE_STATIC);
     return rows;
 }
 
@@ -131,6 +137,49 @@ int64_t rt_db_number(RtDb *db, const char *sql, const char *types, ...)
     g_autoptr(RtDbRows) rows = prepare(db, sql, types, values);
     va_end(values);
     return rt_db_next(db, rows) ? rt_db_int(rows, 0) : 0;
+}
+
+/* OR FAIL spares SQLite a journal for each statement; after any failure all is rolled back. */
+RtDbBatch rt_db_batch_begin(RtDb *db, const char *table, const char *types)
+{
+    RtDbBatch batch = {db, types, (int)strlen(types), NULL, 0};
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "INSERT OR FAIL INTO %s SELECT * FROM (VALUES(?", table);
+    for (int i = 1; i < BATCH_ROWS * batch.width; i++)
+        g_string_append(sql, i % batch.width == 0 ? "), (?" : ", ?");
+    g_string_append(sql, ")) LIMIT ?");
+    if (!db->error)
+        succeeds(db, sqlite3_prepare_v2(db->sqlite, sql->str, -1, &batch.statement, NULL));
+    return batch;
+}
+
+static void run_batch(RtDbBatch *batch)
+{
+    RtDb *db = batch->db;
+    int limit = BATCH_ROWS * batch->width + 1;
+    if (!db->error && succeeds(db, sqlite3_bind_int(batch->statement, limit, batch->count)))
+        rt_db_next(db, batch->statement);
+    sqlite3_reset(batch->statement);
+    batch->count = 0;
+}
+
+void rt_db_batch_add(RtDbBatch *batch, ...)
+{
+    if (batch->db->error)
+        return;
+    va_list values;
+    va_start(values, batch);
+    bind_from(batch->db, batch->statement, batch->count * batch->width + 1, batch->types, values,
+              SQLITE_TRANSIENT);
+    va_end(values);
+    if (++batch->count == BATCH_ROWS)
+        run_batch(batch);
+}
+
+void rt_db_batch_end(RtDbBatch *batch)
+{
+    run_batch(batch);
+    sqlite3_finalize(batch->statement);
 }
 
 int64_t rt_db_int(RtDbRows *rows, int column)

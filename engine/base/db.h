@@ -28,6 +28,20 @@ int64_t rt_db_number(RtDb *db, const char *sql, const char *types, ...);
 RtDbRows *rt_db_query(RtDb *db, const char *sql, const char *types, ...);
 bool rt_db_next(RtDb *db, RtDbRows *rows);
 
+/* Inserts rows in the order of a table's key twice as fast as a statement for each would. They are
+ * all there once the batch has ended. Values are copied. */
+typedef struct {
+    RtDb *db;
+    const char *types;
+    int width;
+    RtDbRows *statement;
+    int count; /* rows that are bound and not yet inserted */
+} RtDbBatch;
+
+RtDbBatch rt_db_batch_begin(RtDb *db, const char *table, const char *types);
+void rt_db_batch_add(RtDbBatch *batch, ...);
+void rt_db_batch_end(RtDbBatch *batch);
+
 int64_t rt_db_int(RtDbRows *rows, int column);
 const char *rt_db_text(RtDbRows *rows, int column);
 GBytes *rt_db_bytes(RtDbRows *rows, int column);

@@ -169,6 +169,8 @@ bool sent_keys_put(SentKeys *keys, RtDb *db, int64_t run, const char *input, GEr
     stop_reading(keys);
     RtItemCursor cursor = {&keys->staged, .end = rt_items_end(&keys->staged)};
     input = g_string_chunk_insert_const(keys->texts, input);
+    RtDbBatch units = rt_db_batch_begin(db, "unit", "tiitix");
+    RtDbBatch repeats = rt_db_batch_begin(db, "repeat", "titi");
     int64_t repeated = 0;
     bool was_read;
     for (RtCell item; (was_read = rt_item_cursor_next(&cursor, &item, error)) && item.text;) {
@@ -178,13 +180,13 @@ bool sent_keys_put(SentKeys *keys, RtDb *db, int64_t run, const char *input, GEr
         const char *file = staged.file == input ? NULL : staged.file;
         repeated += staged.record == REPEATED;
         if (staged.record == REPEATED)
-            rt_db_run(db, "INSERT INTO repeat VALUES(?, ?, ?, ?)", "titi", key, run, file,
-                      staged.line);
+            rt_db_batch_add(&repeats, key, run, file, staged.line);
         else
-            rt_db_run(db, "INSERT INTO unit VALUES(?, ?, ?, ?, ?, ?)", "tiitix", key, run,
-                      staged.record, file, staged.line, digests,
-                      (size_t)(item.text + item.size - digests));
+            rt_db_batch_add(&units, key, run, staged.record, file, staged.line, digests,
+                            (size_t)(item.text + item.size - digests));
     }
+    rt_db_batch_end(&units);
+    rt_db_batch_end(&repeats);
     rt_item_cursor_clear(&cursor);
     rt_db_run(db, "UPDATE run SET repeated = ?, columns = ? WHERE id = ?", "iti", repeated,
               keys->columns, run);
