@@ -71,8 +71,9 @@ void rt_db_script(RtDb *db, const char *sql)
         succeeds(db, sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL));
 }
 
+/* With `copies`, it is a copy there that is bound. */
 static void bind_from(RtDb *db, RtDbRows *rows, int first, const char *types, va_list values,
-                      sqlite3_destructor_type lifetime)
+                      GStringChunk *copies)
 {
     for (int i = first; *types; types++, i++) {
         int result;
@@ -81,10 +82,15 @@ static void bind_from(RtDb *db, RtDbRows *rows, int first, const char *types, va
         } else if (*types == 'b') {
             result = sqlite3_bind_int(rows, i, va_arg(values, int));
         } else if (*types == 't') {
-            result = sqlite3_bind_text(rows, i, va_arg(values, const char *), -1, lifetime);
+            const char *text = va_arg(values, const char *);
+            text = text && copies ? g_string_chunk_insert(copies, text) : text;
+            result = sqlite3_bind_text(rows, i, text, -1, SQLITE_STATIC);
         } else {
             const void *bytes = va_arg(values, const void *);
-            result = sqlite3_bind_blob64(rows, i, bytes, va_arg(values, size_t), lifetime);
+            size_t size = va_arg(values, size_t);
+            bytes =
+                bytes && copies ? g_string_chunk_insert_len(copies, bytes, (gssize)size) : bytes;
+            result = sqlite3_bind_blob64(rows, i, bytes, size, SQLITE_STATIC);
         }
         succeeds(db, result);
     }
@@ -100,7 +106,7 @@ static RtDbRows *prepare(RtDb *db, const char *sql, const char *types, va_list v
             return NULL;
         g_hash_table_insert(db->statements, (void *)sql, rows);
     }
-    bind_from(db, rows, 1, types, values, SQLITE_STATIC);
+    bind_from(db, rows, 1, types, values, NULL);
     return rows;
 }
 
@@ -142,7 +148,7 @@ int64_t rt_db_number(RtDb *db, const char *sql, const char *types, ...)
 /* OR FAIL spares SQLite a journal for each statement; after any failure all is rolled back. */
 RtDbBatch rt_db_batch_begin(RtDb *db, const char *table, const char *types)
 {
-    RtDbBatch batch = {db, types, (int)strlen(types), NULL, 0};
+    RtDbBatch batch = {db, types, (int)strlen(types), .copies = g_string_chunk_new(4096)};
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "INSERT OR FAIL INTO %s SELECT * FROM (VALUES(?", table);
     for (int i = 1; i < BATCH_ROWS * batch.width; i++)
@@ -157,9 +163,12 @@ static void run_batch(RtDbBatch *batch)
 {
     RtDb *db = batch->db;
     int limit = BATCH_ROWS * batch->width + 1;
-    if (!db->error && succeeds(db, sqlite3_bind_int(batch->statement, limit, batch->count)))
-        rt_db_next(db, batch->statement);
+    if (db->error || !succeeds(db, sqlite3_bind_int(batch->statement, limit, batch->count)))
+        return;
+    rt_db_next(db, batch->statement);
     sqlite3_reset(batch->statement);
+    sqlite3_clear_bindings(batch->statement);
+    g_string_chunk_clear(batch->copies);
     batch->count = 0;
 }
 
@@ -170,7 +179,7 @@ void rt_db_batch_add(RtDbBatch *batch, ...)
     va_list values;
     va_start(values, batch);
     bind_from(batch->db, batch->statement, batch->count * batch->width + 1, batch->types, values,
-              SQLITE_TRANSIENT);
+              batch->copies);
     va_end(values);
     if (++batch->count == BATCH_ROWS)
         run_batch(batch);
@@ -180,6 +189,7 @@ void rt_db_batch_end(RtDbBatch *batch)
 {
     run_batch(batch);
     sqlite3_finalize(batch->statement);
+    g_string_chunk_free(batch->copies);
 }
 
 int64_t rt_db_int(RtDbRows *rows, int column)

@@ -36,6 +36,7 @@ typedef struct {
     int width;
     RtDbRows *statement;
     int count; /* rows that are bound and not yet inserted */
+    GStringChunk *copies;
 } RtDbBatch;
 
 RtDbBatch rt_db_batch_begin(RtDb *db, const char *table, const char *types);
