@@ -65,6 +65,13 @@ void rt_db_preserve(RtDb *db, bool on)
         sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, on, NULL);
 }
 
+void rt_db_set_cache(RtDb *db, int kib)
+{
+    g_autofree char *sql = g_strdup_printf("PRAGMA cache_size = -%d", kib);
+    if (db->sqlite)
+        sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL);
+}
+
 void rt_db_script(RtDb *db, const char *sql)
 {
     if (!db->error)

@@ -20,6 +20,8 @@ RtDb *rt_db_open(const char *path);
 void rt_db_close(RtDb *db);
 /* While on, closing leaves a write-ahead log that exists by now, and the database, as they are. */
 void rt_db_preserve(RtDb *db, bool on);
+/* It works after a failure too, and never causes one. */
+void rt_db_set_cache(RtDb *db, int kib);
 
 void rt_db_script(RtDb *db, const char *sql);
 void rt_db_run(RtDb *db, const char *sql, const char *types, ...);

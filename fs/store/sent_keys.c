@@ -14,6 +14,9 @@ typedef struct {
 
 enum { REPEATED = -1 };
 
+/* Keys come in their order, so no page is needed twice. A larger cache would only fill up. */
+enum { KEY_CACHE_KIB = 128 };
+
 struct SentKeys {
     RtOutbox outbox;
     Store *store;
@@ -35,6 +38,7 @@ struct SentKeys {
     GString *document;
 
     RtItems staged;
+    int64_t repeated; /* how many of them */
     const char *columns;
     const char *file, *kept_file;
     GString *item;
@@ -119,8 +123,10 @@ static bool find(RtOutbox *outbox, const char *key, RtSentUnit *sent, GError **e
     sent->unit.key = NULL;
     if (keys->is_past_last_key || (keys->has_next_key && strcmp(key, keys->next_key->str) < 0))
         return true;
-    if (!keys->reader)
+    if (!keys->reader) {
         rt_db_run(keys->reader = store_borrow(keys->store), "BEGIN", "");
+        rt_db_set_cache(keys->reader, KEY_CACHE_KIB);
+    }
     RtDbRows *rows =
         rt_db_query(keys->reader, "SELECT * FROM unit WHERE key >= ? ORDER BY key", "t", key);
     keys->has_next_key = rt_db_next(keys->reader, rows) && rt_db_text(rows, 0);
@@ -138,6 +144,7 @@ static bool stage(SentKeys *keys, const RtUnit *unit, int64_t record, GError **e
         keys->columns = g_string_chunk_insert_const(keys->texts, unit->columns);
     if (unit->file != keys->file)
         keys->kept_file = g_string_chunk_insert_const(keys->texts, keys->file = unit->file);
+    keys->repeated += record == REPEATED;
     Staged staged = {keys->kept_file, unit->line, record};
     GString *item = rt_text_append(rt_text_clear(keys->item), &staged, sizeof staged);
     rt_text_append(item, unit->key, strlen(unit->key) + 1);
@@ -158,27 +165,25 @@ static bool send(RtOutbox *outbox, const RtUnit *unit, uint64_t record, GError *
 /* A reader would keep the log from being emptied. */
 static void stop_reading(SentKeys *keys)
 {
-    if (keys->reader)
+    if (keys->reader) {
+        rt_db_set_cache(keys->reader, READER_CACHE_KIB);
         store_give_back(keys->store, g_steal_pointer(&keys->reader), NULL);
+    }
     keys->has_next_key = keys->is_past_last_key = false;
     keys->run = 0;
 }
 
-bool sent_keys_put(SentKeys *keys, RtDb *db, int64_t run, const char *input, GError **error)
+static bool insert_staged(SentKeys *keys, RtDb *db, int64_t run, const char *input, GError **error)
 {
-    stop_reading(keys);
     RtItemCursor cursor = {&keys->staged, .end = rt_items_end(&keys->staged)};
-    input = g_string_chunk_insert_const(keys->texts, input);
     RtDbBatch units = rt_db_batch_begin(db, "unit", "tiitix");
     RtDbBatch repeats = rt_db_batch_begin(db, "repeat", "titi");
-    int64_t repeated = 0;
     bool was_read;
     for (RtCell item; (was_read = rt_item_cursor_next(&cursor, &item, error)) && item.text;) {
         Staged staged;
         memcpy(&staged, item.text, sizeof staged);
         const char *key = item.text + sizeof staged, *digests = key + strlen(key) + 1;
         const char *file = staged.file == input ? NULL : staged.file;
-        repeated += staged.record == REPEATED;
         if (staged.record == REPEATED)
             rt_db_batch_add(&repeats, key, run, file, staged.line);
         else
@@ -188,12 +193,24 @@ bool sent_keys_put(SentKeys *keys, RtDb *db, int64_t run, const char *input, GEr
     rt_db_batch_end(&units);
     rt_db_batch_end(&repeats);
     rt_item_cursor_clear(&cursor);
-    rt_db_run(db, "UPDATE run SET repeated = ?, columns = ? WHERE id = ?", "iti", repeated,
+    return was_read;
+}
+
+bool sent_keys_put(SentKeys *keys, RtDb *db, int64_t run, const char *input, GError **error)
+{
+    stop_reading(keys);
+    rt_db_run(db, "UPDATE run SET repeated = ?, columns = ? WHERE id = ?", "iti", keys->repeated,
               keys->columns, run);
     if (!keys->only_remembers)
         setting_put_text(db, "once", keys->job->once);
     if (!keys->only_remembers && keys->job->uses_sequence)
         setting_put(db, "sequence", (int64_t)keys->outbox.sequence);
+    /* These come last: to change a page that has left the cache makes SQLite go over the whole
+     * transaction's log again. */
+    rt_db_set_cache(db, KEY_CACHE_KIB);
+    bool was_read =
+        insert_staged(keys, db, run, g_string_chunk_insert_const(keys->texts, input), error);
+    rt_db_set_cache(db, WRITER_CACHE_KIB);
     return was_read;
 }
 
@@ -206,6 +223,7 @@ void sent_keys_end_turn(SentKeys *keys)
 {
     stop_reading(keys);
     rt_items_reset(&keys->staged);
+    keys->repeated = 0;
     keys->file = NULL;
     store_end_turn(keys->turn);
     keys->turn = -1;

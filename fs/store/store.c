@@ -385,7 +385,7 @@ static bool open_catalogue(Store *store, GError **error)
     rt_db_watch(db, note_change, store);
     if (!schema_prepare(db, store->path, is_old, error))
         return false;
-    rt_db_script(db, "PRAGMA cache_size = -16000");
+    rt_db_set_cache(db, WRITER_CACHE_KIB);
     store->watermarks =
         watermarks_open(store->folder, store->is_attached ? NULL : &store->is_exact);
     if (store->watermarks < 0)

@@ -9,6 +9,9 @@
 
 typedef struct Store Store;
 
+/* The page caches of the catalogue's connections. A reader's is SQLite's default. */
+enum { READER_CACHE_KIB = 2000, WRITER_CACHE_KIB = 16000 };
+
 /* Creates the store if need be, takes its lock, and checks the catalogue. Waits for a daemon that
  * is winding down. */
 Store *store_open(const char *path, GError **error);
