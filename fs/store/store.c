@@ -159,6 +159,8 @@ bool store_sweep(Store *store, GError **error)
 {
     store->is_sound = true;
     rt_db_preserve(store->writer, false);
+    /* Or runs that are killed again and again, each before its checkpoint, would fill the disk. */
+    rt_db_checkpoint(store->writer, false);
     g_autofree char *path = g_build_filename(store->path, "bodies", NULL);
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {

@@ -17,8 +17,8 @@ enum { READER_CACHE_KIB = 2000, WRITER_CACHE_KIB = 16000 };
 Store *store_open(const char *path, GError **error);
 /* For a command: opens a store that exists, whether or not a daemon has it. It makes no bodies. */
 Store *store_attach(const char *path, GError **error);
-/* Removes what runs that were cut short have left. Call it before any run, and only once the rest
- * of the store has been found sound. */
+/* Clears up after runs that were cut short. Call it before any run, and only once the rest of the
+ * store has been found sound. */
 bool store_sweep(Store *store, GError **error);
 /* Tells the next daemon that this one serves no longer, and is worth waiting for. */
 void store_wind_down(Store *store);

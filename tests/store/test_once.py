@@ -309,3 +309,16 @@ def test_spilling_changes_nothing(tmp_path):
         assert rowtree("convert", "job.xml", "a.csv", "b.csv", *words, cwd=tmp_path).returncode == 0
     assert tree(tmp_path / "1M") == tree(tmp_path / "128M")
     assert sorted(ids_in(tree(tmp_path / "1M")["b.xml"])) == list(range(1, 60000, 2))
+
+
+def test_the_log_does_not_grow_with_each_kill(mount):
+    m = mount(job())
+    sizes = []
+    for turn in range(6):
+        m.put(f"{turn}.csv", csv(turn))
+        assert m.state(f"{turn}.csv") == "done"
+        m.kill()
+        sizes.append((m.store / "catalogue.db-wal").stat().st_size)
+        m.start()
+    assert all_sent(m) == list(range(6))
+    assert 0 < sizes[-1] <= sizes[0]
