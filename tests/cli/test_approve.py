@@ -97,6 +97,7 @@ def test_the_command_cannot_wait_for_its_own_run(mount, tmp_path):
     assert "deadlock" in m.status()["a.csv"]["message"]
 
 
+@pytest.mark.slow
 def test_a_run_that_timed_out_is_tried_again_at_a_reload(mount, tmp_path):
     command = f"[ -e {tmp_path}/fast ] || sleep 100 # $1"
     m = mount(JOB, "--approve", command, "-o", "approve-timeout=2s")

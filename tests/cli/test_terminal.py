@@ -76,6 +76,7 @@ def test_colour_follows_no_color(tmp_path, no_color, start):
     assert "2 rows, 1 bad row, 0 documents, 1 failed run in " in shown
 
 
+@pytest.mark.slow
 def test_quiet_shows_neither_progress_nor_totals(tmp_path):
     lay_out(tmp_path, job(), {})
     terminal = Terminal(tmp_path, "--quiet")

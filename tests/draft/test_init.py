@@ -111,6 +111,7 @@ def test_doubts_stand_as_comments(tmp_path, sample, note):
     assert convert(tmp_path, job, sample).status == 0
 
 
+@pytest.mark.slow
 def test_widest_sample(tmp_path):
     header = ",".join(f"c{n}" for n in range(16384))
     assert init(tmp_path, f"{header}\n{header.upper()}x\n").count("<column ") == 16384

@@ -263,6 +263,7 @@ def test_a_marker_counts_once_and_only_after_the_last_change(mount):
     assert delivered(m) == []
 
 
+@pytest.mark.slow
 def test_live_rows_are_published_while_the_file_is_open(mount):
     m = mount(job('live="1s"'))
     with open(m.input / "a.csv", "wb", buffering=0) as file:

@@ -50,6 +50,7 @@ def test_documents_go_in_order_and_are_taken(m, tmp_path):
     command("status", m.path)
 
 
+@pytest.mark.slow
 def test_after_75_it_is_tried_again_and_the_later_ones_wait(m, tmp_path):
     write(tmp_path / "fate/a.xml", "[ -e go ] || exit 75")
     m.put("a.csv", csv(1))
