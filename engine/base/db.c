@@ -152,7 +152,7 @@ int64_t rt_db_number(RtDb *db, const char *sql, const char *types, ...)
     return rt_db_next(db, rows) ? rt_db_int(rows, 0) : 0;
 }
 
-/* OR FAIL spares SQLite a journal for each statement; after any failure all is rolled back. */
+/* OR FAIL spares SQLite a journal for each statement, since a failure undoes the transaction. */
 RtDbBatch rt_db_batch_begin(RtDb *db, const char *table, const char *types)
 {
     RtDbBatch batch = {db, types, (int)strlen(types), .copies = g_string_chunk_new(4096)};
@@ -160,7 +160,8 @@ RtDbBatch rt_db_batch_begin(RtDb *db, const char *table, const char *types)
     g_string_printf(sql, "INSERT OR FAIL INTO %s SELECT * FROM (VALUES(?", table);
     for (int i = 1; i < BATCH_ROWS * batch.width; i++)
         g_string_append(sql, i % batch.width == 0 ? "), (?" : ", ?");
-    g_string_append(sql, ")) LIMIT ?");
+    /* With a bare ? here, newer SQLite compiles the statement again for each batch. */
+    g_string_append(sql, ")) LIMIT ? + 0");
     if (!db->error)
         succeeds(db, sqlite3_prepare_v2(db->sqlite, sql->str, -1, &batch.statement, NULL));
     return batch;

@@ -30,8 +30,8 @@ int64_t rt_db_number(RtDb *db, const char *sql, const char *types, ...);
 RtDbRows *rt_db_query(RtDb *db, const char *sql, const char *types, ...);
 bool rt_db_next(RtDb *db, RtDbRows *rows);
 
-/* Inserts rows in the order of a table's key twice as fast as a statement for each would. They are
- * all there once the batch has ended. Values are copied. */
+/* Inserts rows in the order of a table's key twice as fast as a statement for each would. Use it
+ * within a transaction. The rows are all there once the batch has ended. Values are copied. */
 typedef struct {
     RtDb *db;
     const char *types;

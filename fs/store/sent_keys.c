@@ -14,7 +14,7 @@ typedef struct {
 
 enum { REPEATED = -1 };
 
-/* Keys come in their order, so no page is needed twice. A larger cache would only fill up. */
+/* Keys come in their order, so none of their pages is needed twice, and a small cache will do. */
 enum { KEY_CACHE_KIB = 128 };
 
 struct SentKeys {
@@ -205,8 +205,8 @@ bool sent_keys_put(SentKeys *keys, RtDb *db, int64_t run, const char *input, GEr
         setting_put_text(db, "once", keys->job->once);
     if (!keys->only_remembers && keys->job->uses_sequence)
         setting_put(db, "sequence", (int64_t)keys->outbox.sequence);
-    /* These come last: to change a page that has left the cache makes SQLite go over the whole
-     * transaction's log again. */
+    /* The keys follow the updates above, whose pages they push out of the cache. To change such a
+     * page again would make SQLite rewrite the checksums of all the transaction's log. */
     rt_db_set_cache(db, KEY_CACHE_KIB);
     bool was_read =
         insert_staged(keys, db, run, g_string_chunk_insert_const(keys->texts, input), error);
