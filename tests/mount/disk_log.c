@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,14 +33,30 @@ static const char *watched, *log_folder;
 static int locked_log, entry;
 static Id parents[DEEPEST];
 
+/* A child that inherited a locked descriptor would wait for itself once its parent was killed. So
+ * no thread forks while another has one. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+static void take_turn(void)
+{
+    pthread_mutex_lock(&turn);
+}
+
+static void end_turn(void)
+{
+    pthread_mutex_unlock(&turn);
+}
+
 void disk_log_start(const char *folder)
 {
     watched = folder;
     log_folder = getenv("FAULT_LOG");
+    pthread_atfork(take_turn, end_turn, end_turn);
 }
 
 static int lock(void)
 {
+    take_turn();
     int fd = open(log_folder, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         abort();
@@ -52,6 +69,7 @@ static void unlock(int fd)
 {
     flock(fd, LOCK_UN); /* a child may hold a copy */
     close(fd);
+    end_turn();
 }
 
 /* A file also gets a link in the log. So it keeps its inode, by which a store knows it, if the
