@@ -122,6 +122,7 @@ static bool check_none_is_missing(const Survey *survey, GError **error)
             return damage_report(error, store_path(store), name, "is missing",
                                  "restore it, or put an empty file in its place");
         log_say(LOG_WARNING, "%s is gone, and counts as removed", name);
+        file_note_removal(survey->ingest, file);
     }
     return true;
 }

@@ -158,9 +158,12 @@ void store_let_bodies_go(Store *store)
 bool store_sweep(Store *store, GError **error)
 {
     store->is_sound = true;
+    watermarks_mark_recovered(store->watermarks);
     rt_db_preserve(store->writer, false);
     /* Or runs that are killed again and again, each before its checkpoint, would fill the disk. */
+    lock_wait(store->lock, LOCK_WRITING);
     rt_db_checkpoint(store->writer, false);
+    lock_release(store->lock, LOCK_WRITING);
     g_autofree char *path = g_build_filename(store->path, "bodies", NULL);
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {

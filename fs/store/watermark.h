@@ -14,7 +14,7 @@
 #define WATERMARKS_NAME "watermarks"
 
 typedef enum {
-    WATERMARK_BOOT, /* the boot of the machine in which the store was last open */
+    WATERMARK_BOOT, /* the boot of the machine in which the store was last recovered */
     WATERMARK_CATALOGUE,
     WATERMARK_INPUT_STATE,
     WATERMARK_COMMAND,  /* the process of the latest --on-run command */
@@ -26,6 +26,8 @@ typedef enum {
  * can have undone a write since the store was last open. If one can, the watermarks that may be
  * ahead of the disk are cleared. With NULL, nothing is changed. */
 int watermarks_open(int store_folder, bool *is_exact);
+/* Until this is called, a power cut counts for each later opening, too. */
+void watermarks_mark_recovered(int fd);
 /* Call it last, when all else in the store is on the disk. */
 void watermarks_mark_clean(int fd);
 

@@ -1,13 +1,14 @@
 """Power cuts under a view, and under an outbox that has no `once`."""
 
 import contextlib
+import itertools
 import random
 
 import pytest
 
 from mount.books import Books
 from mount.faults import DIE, HARMLESS
-from mount.ledger import count, either_previous, job
+from mount.ledger import KEEP, count, csv, either_previous, job
 from outbox.disk import Disk
 
 CUTS_FOR_A_STORE = 5
@@ -37,3 +38,25 @@ def test_what_was_confirmed_goes_out_once(mount, previous, seed):
         m.start()
         books.written &= books.confirmed
         books.audit()
+
+
+def test_a_removal_that_lost_its_note_stands_whenever_the_next_start_is_killed(mount):
+    for call in itertools.count(1):
+        m = mount(job(writing=KEEP), start=False)
+        disk = Disk(m.folder)
+        m.store, m.env = disk.path / "store", disk.env
+        m.start().put("a.csv", csv(1))
+        assert m.state("a.csv") == "done"
+        m.kill()
+        (m.store / "input/a.csv").unlink()
+        disk.boot_up()
+        with disk.fault(DIE, call):
+            has_started = m.launch()
+            m.kill()
+        assert m.launch(), m.log
+        assert (m.status(), list(m.documents())) == ({}, ["a.xml"])
+        assert "input/a.csv is gone, and counts as removed" in m.log
+        m.stop()
+        if has_started:
+            break
+    assert call > 5
