@@ -67,7 +67,9 @@ class Clerk:
         if self.chance.random() < 0.3:
             self.write(f".{self.name}", "w", content)
             (self.m.input / name).parent.mkdir(exist_ok=True)
+            self.office.rewritten.add(name)
             (self.m.input / f".{self.name}").rename(self.m.input / name)
+            self.office.rewritten.remove(name)
         else:
             self.office.rewritten.add(name)
             self.write(name, "w", content)
@@ -119,7 +121,7 @@ class Office:
         self.keys = itertools.count()
         self.far_keys = [1_000_000]  # those that were used out of turn
         self.confirmed = set()  # the good keys of inputs that were seen to be done
-        self.rewritten = set()  # inputs written in place, and not seen to be done since
+        self.rewritten = set()  # inputs being replaced, or written in place and not seen done
         self.gone = set()  # numbers that were seen to have left the mount for good
         self.recalling = set()  # numbers whose recall may not have worked
         self.missing = set()  # numbers that the partner has mislaid, and that must be resent
