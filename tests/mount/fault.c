@@ -161,6 +161,7 @@ NAMES(linkat, (int from, const char *old, int fd, const char *named, int flags),
 NAMES(unlink, (const char *named), AT_FDCWD, dies_at, named)
 NAMES(unlinkat, (int fd, const char *named, int flags), fd, dies_at, fd, named, flags)
 NAMES(rmdir, (const char *named), AT_FDCWD, dies_at, named)
+NAMES(remove, (const char *named), AT_FDCWD, dies_at, named)
 
 int open64(const char *path, int flags, ...)
 {
